@@ -1,0 +1,33 @@
+"""What every benchmark shares: fair timing of ours beside a peer, and one row of the table.
+
+Each `bench_*.py` has a generator `rows()`; `python -m benchmarks` runs them.
+"""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Row:
+    feature: str
+    interface: str  # Python, command line or R
+    size: str
+    seconds: float
+    peer: str
+    peer_seconds: float
+    target: float | None = 2.0  # None for a peer that is listed but is not the fastest
+
+    @property
+    def ratio(self) -> float:
+        return self.peer_seconds / self.seconds
+
+
+def best_time(call: Callable[[], object], budget: float = 1.0) -> float:
+    """The shortest of as many calls as fit in `budget` seconds, three if they are quick."""
+    times: list[float] = []
+    while sum(times) < budget or (len(times) < 3 and min(times) < 2 * budget):
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return min(times)

@@ -1,0 +1,3 @@
+from validomics.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,48 @@
+"""The `validomics` command: a thin front on the Python API.
+
+Each command is a module here with `add_arguments(parser)` and `run(arguments)`.
+Only the command that was asked for is imported, which keeps `--help` quick.
+"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from validomics import __version__
+
+COMMANDS = {
+    "demo": "run a classifier study and a prognosis on an embedded cohort",
+    "study": "find out how well expression predicts a yes/no outcome",
+    "predict": "apply a frozen model to new samples",
+    "leaderboard": "score, rank and combine survival predictions",
+    "prognosis": "find out what the genes add to a clinical survival model",
+    "enrich": "find the pathways that a gene list is rich in",
+    "mas5": "turn CEL files into a quality-checked log2 matrix",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="validomics", description="Build genomic predictors and validate them honestly."
+    )
+    parser.add_argument("--version", action="version", version=f"validomics {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    try:
+        for name, summary in COMMANDS.items():
+            command = commands.add_parser(name, help=summary, description=summary)
+            if words[:1] == [name]:
+                module = import_module(f"validomics.cli.{name}")
+                module.add_arguments(command)
+                command.set_defaults(run=module.run)
+        arguments = parser.parse_args(words)
+        return arguments.run(arguments) or 0
+    except (ValueError, OSError, ImportError) as error:
+        print(f"validomics: error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("\nvalidomics: interrupted", file=sys.stderr)
+        return 130

@@ -1,0 +1,29 @@
+"""Options that mean the same in every command."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+
+def add_output_options(parser: argparse.ArgumentParser, command: str) -> None:
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        default=Path(f"validomics-{command}"),
+        metavar="FOLDER",
+        help="where the results go (default: %(default)s)",
+    )
+    parser.add_argument("--overwrite", action="store_true", help="replace earlier results there")
+
+
+def add_run_options(parser: argparse.ArgumentParser, *, seeded: bool = True) -> None:
+    if seeded:
+        parser.add_argument(
+            "--seed", type=int, default=0, help="seed of all resampling (default: 0)"
+        )
+    parser.add_argument(
+        "-j", "--jobs", type=int, default=-1, metavar="N", help="threads (default: every core)"
+    )
+    parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")

@@ -1,0 +1,1 @@
+"""The one path by which tables come in and go out."""

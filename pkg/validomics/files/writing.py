@@ -1,0 +1,78 @@
+"""Writing results: atomically, never over earlier ones unasked, and with names kept as text."""
+
+from __future__ import annotations
+
+import os
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+FilePath = str | os.PathLike[str]
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+@contextmanager
+def atomic_path(path: FilePath, overwrite: bool = False) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` only once it is whole."""
+    target = Path(path)
+    if target.exists() and not overwrite:
+        raise FileExistsError(f"{target} exists; choose another name, or ask to overwrite it")
+    scratch = target.with_name(f".{uuid.uuid4().hex}.{target.name}")
+    try:
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def claim_folder(folder: FilePath, overwrite: bool = False) -> None:
+    """Fail before long work starts if its results could not be written."""
+    path = Path(folder)
+    if not overwrite and path.is_dir() and any(not p.name.startswith(".") for p in path.iterdir()):
+        raise FileExistsError(
+            f"{path} already holds files; choose another folder, or pass --overwrite"
+        )
+    path.mkdir(parents=True, exist_ok=True)
+    if not os.access(path, os.W_OK):
+        raise PermissionError(f"cannot write to {path}")
+
+
+def write_results(
+    folder: FilePath, files: Mapping[str, pd.DataFrame | str], overwrite: bool = False
+) -> None:
+    """Write tables as CSV and strings as text, each under its file name."""
+    claim_folder(folder, overwrite)
+    for name, content in files.items():
+        if isinstance(content, str):
+            write_text(content, Path(folder) / name, overwrite)
+        else:
+            write_table(content, Path(folder) / name, overwrite)
+
+
+def write_text(text: str, path: FilePath, overwrite: bool = False) -> None:
+    with atomic_path(path, overwrite) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def write_table(frame: pd.DataFrame, path: FilePath, overwrite: bool = False) -> None:
+    """Write a CSV, with the index where that is named."""
+    if any(name is not None for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    frame = frame.rename(columns=_as_text)
+    for position, dtype in enumerate(frame.dtypes):
+        if dtype.kind == "O":
+            frame.isetitem(position, frame.iloc[:, position].astype(object).map(_as_text))
+    with atomic_path(path, overwrite) as scratch:
+        frame.to_csv(scratch, index=False)
+
+
+def _as_text(value: Any) -> Any:
+    """A leading apostrophe stops a spreadsheet from running a name as a formula."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value

@@ -1,0 +1,1 @@
+"""What every report is made of: figures, an HTML page and a folder of results."""
