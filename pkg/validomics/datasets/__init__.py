@@ -1,0 +1,1 @@
+"""Real cohorts small enough to ship with the package."""
