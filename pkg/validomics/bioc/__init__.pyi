@@ -1,0 +1,2 @@
+from .session import MissingRError as MissingRError
+from .session import RError as RError

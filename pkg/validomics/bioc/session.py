@@ -1,0 +1,121 @@
+"""Calling the R functions that ship with the package, by file and name, with arguments as data.
+
+A caller carries one raw vector to `exchange()` in `bridge.R` and one back. The default embeds R
+with rpy2. Inside an R session, where a second R would abort the first, the R package registers
+its own:
+
+    bridge <- new.env(parent = baseenv())
+    sys.source(session$BRIDGE_SCRIPT, bridge)
+    session$set_caller(bridge$exchange)
+"""
+
+from __future__ import annotations
+
+import functools
+import os
+import shutil
+import sys
+import threading
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from validomics.bioc import wire
+
+Caller = Callable[[bytearray], Any]  # returns any object with the buffer protocol
+
+BRIDGE_SCRIPT = str(Path(__file__).with_name("bridge.R"))
+
+_registered_caller: Caller | None = None
+
+
+class MissingRError(ImportError):
+    """R, rpy2 or an R package is absent. The message says how to install it."""
+
+
+class RError(ValueError):
+    """An R function stopped; the message is R's."""
+
+
+def set_caller(caller: Caller | None) -> None:
+    """Send every later call through `caller`, or through rpy2 again if it is None."""
+    global _registered_caller
+    _registered_caller = caller
+
+
+def call(script: str | Path, name: str, /, **arguments: Any) -> Any:
+    """Run the function `name` of an R file; `wire` lists the types that go in and come out.
+
+    Args:
+        script: A file in this folder, or an absolute path. It is sourced once, sees base R, and
+            reaches any other package by `need("package")` and `package::name`.
+        name: A function that the file defines.
+        **arguments: Its arguments.
+
+    Raises:
+        MissingRError: R, rpy2 or a package that the function needs is absent.
+        RError: The function stopped. R's warnings become Python's.
+    """
+    path = str(Path(BRIDGE_SCRIPT).parent / script)
+    request = wire.encode({"script": path, "name": name, "arguments": arguments})
+    reply = wire.decode((_registered_caller or _call_embedded)(request))
+    if "error" in reply:
+        raise (MissingRError if reply["missing"][0] else RError)(reply["error"][0].strip())
+    for message in reply["warnings"]:
+        warnings.warn(f"R: {message}", stacklevel=2)
+    return reply["value"]
+
+
+def embedded_r() -> Any:
+    """rpy2's low-level interface, with R running."""
+    if "rpycall" in sys.builtin_module_names:
+        raise MissingRError(
+            "Python is running inside R, where rpy2 cannot start: use the R package validomics"
+        )
+    if threading.current_thread() is not threading.main_thread():
+        raise RuntimeError("R is not thread-safe: call this function from the main thread")
+    return _start_r()
+
+
+@functools.cache
+def _start_r() -> Any:
+    if not (os.environ.get("R_HOME") or shutil.which("R") or sys.platform == "win32"):
+        raise MissingRError(
+            "this needs R, which is not on the PATH. On Debian or Ubuntu, run: "
+            "sudo apt-get install r-base; elsewhere see https://cloud.r-project.org"
+        )
+    try:
+        from rpy2 import rinterface
+    except Exception as error:  # an rpy2 that does not fit this R fails in many ways
+        raise MissingRError(
+            f"this needs rpy2, which did not load ({error}). Run: pip install 'validomics[r]'"
+        ) from error
+    if not rinterface.embedded.isinitialized():
+        rinterface.embedded.set_initoptions(("validomics", "--quiet", "--no-save", "--no-restore"))
+        rinterface.initr()
+    return rinterface
+
+
+@functools.cache
+def _exchange_function() -> Any:
+    base = _start_r().baseenv
+    bridge = base["new.env"](parent=base)
+    base["sys.source"](BRIDGE_SCRIPT, bridge)
+    return bridge["exchange"]
+
+
+def _call_embedded(request: bytearray) -> Any:
+    vector = raw_vector(request)
+    return raw_bytes(_exchange_function()(vector))
+
+
+def raw_vector(data: bytes | bytearray) -> Any:
+    """Bytes as a raw vector in the embedded R."""
+    return embedded_r().ByteSexpVector.from_memoryview(memoryview(data))
+
+
+def raw_bytes(vector: Any) -> bytes:
+    """A raw vector of the embedded R as bytes."""
+    library = _start_r().openrlib  # rpy2's raw vectors have no buffer of their own
+    return bytes(library.ffi.buffer(library.RAW(vector.__sexp__._cdata), len(vector)))
