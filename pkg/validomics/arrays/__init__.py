@@ -1,0 +1,1 @@
+"""From CEL files to a checked, normalised matrix."""
