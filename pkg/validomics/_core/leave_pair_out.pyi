@@ -1,0 +1,16 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from validomics.inputs import Floats
+
+def hide_drawn(
+    scores: Floats, counts: NDArray[np.int32], order: NDArray[np.intp]
+) -> tuple[Floats, bool]: ...
+def pair_totals(held_out: Floats, n1: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]: ...
+def replace_by_residuals(held_out: Floats, means: Floats, weights: Floats) -> None: ...
+def replicate_terms(
+    residuals: Floats,
+    group: NDArray[np.intp],
+    draws: NDArray[np.int32],
+    stratum_edges: NDArray[np.intp],
+) -> tuple[Floats, Floats, float]: ...

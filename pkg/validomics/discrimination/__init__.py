@@ -1,0 +1,1 @@
+"""How well features and scores separate two classes."""

@@ -1,0 +1,46 @@
+"""Inputs that the statistics here share: matrices with a column for each case, and groups."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from validomics.inputs import Floats, as_matrix, place
+
+
+def cases_in_rows(matrix: Any, name: str, y: Any) -> Any:
+    """Transpose a models × cases matrix, so that `align` can match its cases."""
+    if not isinstance(matrix, pd.DataFrame | np.ndarray) or np.ma.isMaskedArray(matrix):
+        matrix = as_matrix(matrix, name, check=False)
+    if matrix.ndim != 2 or matrix.shape[1] != np.size(y) or not len(matrix):
+        raise ValueError(
+            f"{name} must have a row for each model and a column for each of the "
+            f"{np.size(y):,} cases; its shape is {matrix.shape}"
+        )
+    return matrix.T
+
+
+def refuse_missing(missing: NDArray[np.bool_], by_case: Any, name: str, why: str = "") -> None:
+    """Name the first true cell of a models × cases mask, in the labels of `by_case`."""
+    if missing.any():
+        row, case = divmod(int(missing.argmax()), missing.shape[1])
+        raise ValueError(f"{name} is missing (NaN) in row {row} at {place(by_case, case)}{why}")
+
+
+def group_codes(groups: Any, name: str) -> tuple[NDArray[np.intp], pd.Index]:
+    """Number the groups in order of first appearance; also return their labels."""
+    labels = groups if hasattr(groups, "dtype") else np.asarray(groups, dtype=object)
+    if labels.ndim != 1:
+        raise ValueError(f"{name} must have one label for each sample; its shape is {labels.shape}")
+    codes, distinct = pd.factorize(labels)
+    if (codes < 0).any():
+        raise ValueError(f"{name} is missing at {place(groups, int(codes.argmin()))}")
+    return codes, pd.Index(distinct)
+
+
+def labelled(values: Floats, index: pd.Index | None, name: str) -> Floats | pd.Series:
+    """A Series where the input had labels, else the array itself."""
+    return values if index is None else pd.Series(values, index, name=name, copy=False)

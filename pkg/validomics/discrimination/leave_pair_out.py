@@ -1,0 +1,244 @@
+"""The leave-pair-out bootstrap AUC, with a standard error from its influence function."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from validomics._core import leave_pair_out as kernel
+from validomics.discrimination.cases import cases_in_rows, group_codes, labelled, refuse_missing
+from validomics.estimates import Comparison, Estimate
+from validomics.inputs import Floats, align, as_matrix, listing
+from validomics.outcomes import Flags, binary_outcome
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class LeavePairOutAuc(Estimate):
+    """The leave-pair-out bootstrap AUC. Its `se` is corrected for the finite number of replicates.
+
+    Attributes:
+        se_uncorrected: The standard error from the influence values as they are.
+        monte_carlo_se: How much the estimate would vary with other replicates of the same data.
+        influence: The derivative of the estimate as the weights of a stratum tilt towards one
+            case; with groups, towards one group, and then indexed by group.
+        replicates: The number of bootstrap replicates.
+        pairs_left_out: Pairs that no replicate held out together, which the estimate omits.
+    """
+
+    se_uncorrected: float
+    monte_carlo_se: float
+    influence: Floats | pd.Series
+    replicates: int
+    pairs_left_out: int
+
+    label: ClassVar[str] = "Leave-pair-out AUC"
+    bounds: ClassVar[tuple[float, float]] = (0.0, 1.0)
+
+
+def lpo_auc(
+    y: Any, scores: Any, counts: Any, groups: Any = None, *, positive: Any = None
+) -> LeavePairOutAuc:
+    """Estimate the AUC of a training procedure from its bootstrap replicates.
+
+    Each pair of a positive and a negative case is judged only by the replicates that drew neither.
+    The estimate is the mean over pairs of the share of those replicates that order it rightly.
+    Its standard error covers the variation of both the training and the test cases.
+
+    Args:
+        y: The class of each case.
+        scores: A row for each replicate, with its model's score for each case. The scores of drawn
+            cases are ignored, and may be NaN.
+        counts: How often each replicate drew each case, in the shape of `scores`. A replicate
+            draws, with replacement, as many cases from each class as the class has.
+        groups: The patient of each case, where the bootstrap drew whole patients. A patient's cases
+            then share one count, and the strata are the patients with only positive cases, with
+            only negative cases, and with both.
+        positive: The label of the positive class, where the labels do not make it certain.
+    """
+    design, (pairs,) = _prepare(y, counts, groups, positive, scores=scores)
+    spread = _spread(design, pairs)
+    return LeavePairOutAuc(
+        estimate=pairs.estimate,
+        se=spread.se,
+        reason=spread.reason,
+        se_uncorrected=spread.uncorrected,
+        monte_carlo_se=spread.monte_carlo,
+        influence=labelled(spread.influence, design.labels, "influence"),
+        replicates=len(design.counts),
+        pairs_left_out=pairs.left_out,
+    )
+
+
+def compare_lpo_auc(
+    y: Any, a: Any, b: Any, counts: Any, groups: Any = None, *, positive: Any = None
+) -> Comparison:
+    """The leave-pair-out AUC of `a` less that of `b`, two procedures run on the same replicates.
+
+    The standard error comes from the differences of their influence values, with the same
+    correction for a finite number of replicates. The arguments are those of `lpo_auc`.
+    """
+    design, (first, second) = _prepare(y, counts, groups, positive, a=a, b=b)
+    difference = _Pairs(
+        first.estimate - second.estimate,
+        first.testing - second.testing,
+        np.subtract(first.residuals, second.residuals, out=first.residuals),
+        first.left_out,
+    )
+    spread = _spread(design, difference)
+    return Comparison.from_difference(difference.estimate, spread.se, reason=spread.reason)
+
+
+class _Design(NamedTuple):
+    """How the bootstrap drew. Without groups, each case is a group of its own."""
+
+    counts: NDArray[np.int32]  # replicates × cases
+    order: NDArray[np.intp]  # the cases, positives first
+    positives: int
+    group: NDArray[np.intp]  # of each case in `order`; groups are numbered stratum by stratum
+    draws: NDArray[np.int32]  # replicates × groups
+    stratum_sizes: NDArray[np.intp]
+    appearance: NDArray[np.intp]  # the groups in the order of the input
+    labels: pd.Index | None  # of the groups in that order
+    fewest_groups: int  # that hold cases of one class
+
+
+class _Pairs(NamedTuple):
+    """Sums over pairs, by case. All are linear in the outcomes, so two models' subtract."""
+
+    estimate: float
+    testing: Floats  # each case's pair means about the estimate
+    residuals: Floats  # replicates × cases: outcomes about their pair means
+    left_out: int
+
+
+class _Spread(NamedTuple):
+    se: float
+    uncorrected: float
+    monte_carlo: float
+    influence: Floats
+    reason: str | None = None
+
+
+def _prepare(
+    y: Any, counts: Any, groups: Any, positive: Any, **models: Any
+) -> tuple[_Design, list[_Pairs]]:
+    matrices = {k: cases_in_rows(v, k, y) for k, v in {"counts": counts, **models}.items()}
+    (y, groups, counts, *scores), index = align(y=y, groups=groups, **matrices)
+    design = _design(binary_outcome(y, positive), _as_counts(counts), groups, index)
+    return design, [
+        _sum_pairs(design, _match_replicates(by_case, counts, name), name)
+        for name, by_case in zip(models, scores, strict=True)
+    ]
+
+
+def _match_replicates(scores: Any, counts: Any, name: str) -> Any:
+    if scores.shape != counts.shape:
+        raise ValueError(
+            f"{name} has {scores.shape[1]:,} replicates (rows), but counts has {counts.shape[1]:,}"
+        )
+    if isinstance(scores, pd.DataFrame) and isinstance(counts, pd.DataFrame):
+        (_, by_replicate), _ = align(counts=counts.T, **{name: scores.T})
+        return by_replicate.T
+    return scores
+
+
+def _as_counts(by_case: Any) -> NDArray[np.int32]:
+    values = np.asarray(by_case).T
+    if values.dtype.kind not in "iu":
+        values = as_matrix(by_case, "counts").T
+    whole = values.dtype.kind != "f" or (values == np.rint(values)).all()
+    if not whole or values.min() < 0 or values.max() > values.shape[1]:
+        raise ValueError("counts must be whole numbers from 0 to the number of cases")
+    return np.ascontiguousarray(values, dtype=np.int32)
+
+
+def _design(
+    is_positive: Flags, counts: NDArray[np.int32], groups: Any, labels: pd.Index | None
+) -> _Design:
+    codes = np.arange(len(is_positive))
+    if groups is not None:
+        codes, labels = group_codes(groups, "groups")
+    _, first_case = np.unique(codes, return_index=True)
+    if groups is not None:
+        split = (counts != counts.take(first_case[codes], axis=1)).any(axis=0)
+        if split.any():
+            raise ValueError(
+                "the cases of a group must share one count, but counts differs within the groups "
+                + listing(pd.Index(labels)[np.unique(codes[split])])
+            )
+    has_positive = np.bincount(codes, is_positive) > 0
+    has_negative = np.bincount(codes, ~is_positive) > 0
+    stratum = has_positive + 2 * has_negative
+    by_stratum = np.argsort(stratum, kind="stable")
+    appearance = np.argsort(by_stratum)
+    draws = counts.take(first_case[by_stratum], axis=1)
+    totals = draws.sum(axis=1, dtype=np.int32)
+    if (wrong := np.flatnonzero(totals != len(first_case))).size:
+        raise ValueError(
+            f"a bootstrap replicate makes as many draws as there are "
+            f"{'cases' if groups is None else 'groups'}, {len(first_case):,}, "
+            f"but row {wrong[0]} of counts makes {totals[wrong[0]]:,}"
+        )
+    order = np.argsort(~is_positive, kind="stable")
+    return _Design(
+        counts=counts,
+        order=order,
+        positives=int(np.count_nonzero(is_positive)),
+        group=appearance[codes[order]],
+        draws=draws,
+        stratum_sizes=np.unique(stratum, return_counts=True)[1],
+        appearance=appearance,
+        labels=labels,
+        fewest_groups=int(min(has_positive.sum(), has_negative.sum())),
+    )
+
+
+def _sum_pairs(design: _Design, by_case: Any, name: str) -> _Pairs:
+    scores = as_matrix(by_case, name, check=False).T
+    table, lacking = kernel.hide_drawn(scores, design.counts, design.order)
+    if lacking:
+        missing = np.isnan(scores) & (design.counts == 0)
+        refuse_missing(missing, by_case, name, ", which that replicate did not draw")
+    half_wins, meetings = kernel.pair_totals(table, design.positives)
+    met = meetings > 0
+    pairs = int(np.count_nonzero(met))
+    means = half_wins / (2 * np.maximum(meetings, 1))
+    estimate = float(means.sum() / pairs) if pairs else math.nan
+    kernel.replace_by_residuals(table, means, 1 / np.maximum(meetings * pairs, 1))
+    deviations = (means - estimate) * met / max(pairs, 1)
+    testing = np.concatenate([deviations.sum(axis=1), deviations.sum(axis=0)])
+    return _Pairs(estimate, testing, table, met.size - pairs)
+
+
+def _spread(design: _Design, pairs: _Pairs) -> _Spread:
+    sizes = design.stratum_sizes
+    if reason := _why_undefined(design, pairs):
+        return _Spread(math.nan, math.nan, math.nan, np.full(sizes.sum(), math.nan), reason)
+    edges = np.append(0, sizes.cumsum())
+    training, noise, monte_carlo = kernel.replicate_terms(
+        pairs.residuals, design.group, design.draws, edges
+    )
+    testing = np.bincount(design.group, pairs.testing)
+    parts = training + testing - (np.add.reduceat(testing, edges[:-1]) / sizes).repeat(sizes)
+    uncorrected = np.square(parts).sum()
+    return _Spread(
+        se=math.sqrt(max(uncorrected - noise.sum(), 0) + monte_carlo),
+        uncorrected=math.sqrt(uncorrected),
+        monte_carlo=math.sqrt(monte_carlo),
+        influence=(parts * sizes.repeat(sizes))[design.appearance],
+    )
+
+
+def _why_undefined(design: _Design, pairs: _Pairs) -> str | None:
+    if math.isnan(pairs.estimate):
+        return "no replicate held out a positive and a negative case together"
+    if design.fewest_groups < 2:
+        return "a class has only one case or group"
+    if len(design.counts) < 2:
+        return "there is only one replicate"
+    return None
