@@ -1,0 +1,340 @@
+"""Count concordant pairs in O(n log n), for any number of models on one set of outcomes.
+
+Each patient gets a slot: the number of distinct event times known to come before theirs. An event
+is then comparable with exactly the patients of its stratum in higher slots. A sweep takes the
+patients in rising order of risk, and asks a tally of those already seen how many lie above.
+
+Counts are doubles, so that weights need no second kernel. Whole counts are exact up to 2**53
+pairs, which is 134 million patients.
+"""
+
+import numpy as np
+
+cimport cython
+from concordance_entry cimport patient_of, same_value
+from libc.math cimport NAN, fabs
+from libc.stdint cimport int32_t, uint8_t, uint64_t
+
+cdef extern from "simd.h":
+    ctypedef void vectorised "vo_vectorised"
+
+cdef extern from "concordance_tally.h" nogil:
+    ctypedef struct Tally:
+        pass
+    bint tally_open(Tally *tally, size_t slots)
+    void tally_close(Tally *tally)
+    void tally_clear(Tally *tally)
+    void tally_add(Tally *tally, size_t slot, double weight)
+    double tally_above(const Tally *tally, size_t slot)
+
+# Times this close, outright or relative to the mean time, differ only by rounding: 2**-26, as in R.
+cdef double TIME_TOLERANCE = 1.4901161193847656e-08
+
+cdef object empty = np.empty, zeros = np.zeros
+cdef object INT32 = np.dtype(np.int32)
+
+# Rows of Timeline.amounts.
+cdef enum:
+    WEIGHT  # the case weight
+    EVENT_WEIGHT  # times the weight of its time; 0 if censored or past the horizon
+    PAIRS_AS_LATER  # the weight of the pairs in which this patient outlives the other
+    PAIRS  # the weight of all this patient's pairs
+    AMOUNTS
+
+# Rows of Timeline.slots. Each role numbers the slots so that a patient's partners lie above.
+cdef enum:
+    AS_EARLIER
+    AS_LATER
+    STRATUM_END  # added to a role: the highest slot of the patient's stratum
+
+cdef struct Sums:
+    double lower  # the weight of pairs whose partner has the lower risk
+    double equal
+
+
+@cython.final
+cdef class Timeline:
+    """Which pairs are comparable, and what each weighs. Read-only, so threads may share it."""
+
+    cdef readonly double pairs  # the denominator of C
+    cdef double same_time  # pairs of events at one time
+    cdef Py_ssize_t n, slot_count
+    cdef bint dream, stratified
+    cdef double[:, ::1] amounts
+    cdef int32_t[:, ::1] slots
+
+    def __init__(
+        self,
+        const double[:, :] time,
+        const uint64_t[:, ::1] time_order,
+        const uint8_t[::1] event,
+        const double[::1] weights,
+        strata,
+        str method,
+        double horizon,
+    ):
+        """`time` is one column and `time_order` its entries. `weights` and `strata` may be None."""
+        cdef Py_ssize_t n = time.shape[0], k
+        self.n, self.dream, self.stratified = n, method == "dream", strata is not None
+        self.amounts = empty((AMOUNTS, n))
+        self.slots = empty((2 * STRATUM_END if self.stratified else STRATUM_END, n), INT32)
+        for k in range(n):
+            self.amounts[WEIGHT, k] = 1 if weights is None else weights[k]
+
+        cdef const uint64_t[::1] order = time_order[0]
+        sorted_times = empty(n)
+        cdef double[::1] times = sorted_times
+        for k in range(n):
+            times[k] = time[patient_of(order[k]), 0]
+        if not self.dream:
+            _merge_close(times)
+
+        cdef Py_ssize_t start = 0
+        if self.stratified:
+            sorted_strata = strata[np.asarray(order).astype(np.uint32)]
+            by_stratum = sorted_strata.argsort(kind="stable")
+            order, times = np.asarray(order)[by_stratum], sorted_times[by_stratum]
+            stops = np.bincount(strata).cumsum().tolist()
+        else:
+            stops = [n]
+        for stop in stops:
+            self._add_stratum(order[start:stop], times[start:stop], event, method == "uno", horizon)
+            start = stop
+        self.slot_count = max(self.slot_count, 1)
+        for k in range(n):
+            self.slots[AS_LATER, k] += self.slot_count - 1
+            if self.stratified:
+                self.slots[STRATUM_END + AS_LATER, k] += self.slot_count - 1
+        if self.dream:
+            self.pairs += self.same_time
+
+    cdef void _add_stratum(
+        self,
+        const uint64_t[::1] order,
+        const double[::1] times,
+        const uint8_t[::1] event,
+        bint uno,
+        double horizon,
+    ) noexcept nogil:
+        cdef Py_ssize_t n = order.shape[0], first_slot = self.slot_count, slot = first_slot
+        cdef Py_ssize_t start = 0, stop, k, p, events = 0, seen
+        cdef double later = 0, earlier = 0, uncensored = 1
+        cdef double w, ew, died, censored, time_weight, outliving, partners
+        cdef bint follows
+
+        # Summed from the end, so that "no one is left" is exactly 0. PAIRS holds it for now.
+        for k in range(n - 1, -1, -1):
+            p = patient_of(order[k])
+            self.amounts[PAIRS, p] = later
+            later += self.amounts[WEIGHT, p]
+            events += event[p]
+        uno = uno and events > 1  # R's rule
+
+        while start < n:
+            stop, seen, died, censored = start, 0, 0, 0
+            while stop < n and times[stop] == times[start]:
+                p = patient_of(order[stop])
+                w = self.amounts[WEIGHT, p]
+                seen |= event[p]
+                died += w * event[p]
+                censored += w * (1 - event[p])
+                stop += 1
+            later = self.amounts[PAIRS, p]
+            outliving = later if self.dream else later + censored
+            time_weight = times[start] <= horizon
+            if uno:
+                time_weight = time_weight / uncensored / uncensored if uncensored > 0 else 0
+                if censored > 0:
+                    uncensored *= later / (later + censored)
+            for k in range(start, stop):
+                p = patient_of(order[k])
+                w = self.amounts[WEIGHT, p]
+                ew = w * time_weight * event[p]
+                follows = seen & (1 - event[p]) & (not self.dream)
+                partners = outliving + (died - w) * self.dream
+                self.slots[AS_EARLIER, p] = slot + follows
+                self.slots[AS_LATER, p] = -(slot + follows)
+                self.amounts[EVENT_WEIGHT, p] = ew
+                self.amounts[PAIRS_AS_LATER, p] = w * (earlier + died * time_weight * follows)
+                self.amounts[PAIRS, p] = self.amounts[PAIRS_AS_LATER, p] + ew * partners
+                self.same_time += ew * (died - w) / 2
+            self.pairs += died * time_weight * outliving
+            earlier += died * time_weight
+            slot += seen
+            start = stop
+
+        self.slot_count = slot + 1
+        if self.stratified:
+            for k in range(n):
+                self.slots[STRATUM_END + AS_EARLIER, patient_of(order[k])] = slot
+                self.slots[STRATUM_END + AS_LATER, patient_of(order[k])] = -first_slot
+
+    def scores(self, const uint64_t[:, ::1] entries):
+        """C for each sorted column of risks."""
+        self._require_patients(entries.shape[1])
+        result = empty(entries.shape[0])
+        cdef double[::1] scores = result
+        cdef double[::1] scratch = zeros(self.slot_count) if self.dream else None
+        cdef Py_ssize_t column
+        cdef double tied_both = 0
+        cdef Sums sums
+        cdef Tally tally
+        if not tally_open(&tally, self.slot_count):
+            raise MemoryError
+        with nogil:
+            for column in range(entries.shape[0]):
+                _sweep(self, entries[column], AS_EARLIER, &tally, &sums, NULL)
+                if self.dream:
+                    tied_both = self._tied_both(entries[column], scratch, NULL)
+                scores[column] = self._score(sums, tied_both)
+        tally_close(&tally)
+        return result
+
+    def fit(self, const uint64_t[:, ::1] entries, Py_ssize_t column):
+        """For one sorted column: C, the influence values, their sum of squares and the counts.
+
+        The counts are concordant, discordant, tied in risk, tied in time and tied in both.
+        """
+        self._require_patients(entries.shape[1])
+        result = zeros(self.n)
+        cdef double[::1] influence = result
+        cdef double[::1] scratch = zeros(self.slot_count) if self.same_time else None
+        cdef double *credit = &influence[0] if self.n else NULL
+        cdef double tied_both = 0, squares = 0, score
+        cdef Py_ssize_t p
+        cdef Sums earlier, later
+        cdef Tally tally
+        if not tally_open(&tally, self.slot_count):
+            raise MemoryError
+        with nogil:
+            # A lower risk in the partner who died first counts against the model.
+            _sweep(self, entries[column], AS_LATER, &tally, &later, credit)
+            for p in range(self.n):
+                influence[p] = self.amounts[PAIRS_AS_LATER, p] - influence[p]
+            _sweep(self, entries[column], AS_EARLIER, &tally, &earlier, credit)
+            if self.same_time:
+                tied_both = self._tied_both(
+                    entries[column], scratch, credit if self.dream else NULL
+                )
+            score = self._score(earlier, tied_both)
+            for p in range(self.n):
+                influence[p] = (influence[p] - score * self.amounts[PAIRS, p]) / self.pairs
+                squares += influence[p] * influence[p]
+        tally_close(&tally)
+        tied_time = max(self.same_time - tied_both, 0)
+        counts = earlier.lower, later.lower, earlier.equal, tied_time, tied_both
+        return score, result, squares, counts
+
+    cdef int _require_patients(self, Py_ssize_t n) except -1:
+        if n != self.n:
+            raise ValueError(f"there are {n} risks for {self.n} patients")
+        return 0
+
+    cdef double _score(self, Sums sums, double tied_both) noexcept nogil:
+        if self.pairs == 0:
+            return NAN
+        return min((sums.lower + sums.equal / 2 + tied_both * self.dream) / self.pairs, 1)
+
+    cdef double _tied_both(
+        self, const uint64_t[::1] entries, double[::1] in_slot, double *credit
+    ) noexcept nogil:
+        """The weight of pairs of events that share a time and a risk. `in_slot` stays all 0."""
+        cdef Py_ssize_t start = 0, stop, k, p
+        cdef double total = 0, share
+        while start < self.n:
+            stop = start + 1
+            while stop < self.n and same_value(entries[start], entries[stop]):
+                stop += 1
+            if stop > start + 1:
+                for k in range(start, stop):
+                    p = patient_of(entries[k])
+                    if self.amounts[EVENT_WEIGHT, p] > 0:
+                        in_slot[self.slots[AS_EARLIER, p]] += self.amounts[WEIGHT, p]
+                for k in range(start, stop):
+                    p = patient_of(entries[k])
+                    share = in_slot[self.slots[AS_EARLIER, p]] - self.amounts[WEIGHT, p]
+                    share *= self.amounts[EVENT_WEIGHT, p]
+                    total += share / 2
+                    if credit != NULL:
+                        credit[p] += share
+                for k in range(start, stop):
+                    in_slot[self.slots[AS_EARLIER, patient_of(entries[k])]] = 0
+            start = stop
+        return total
+
+
+cdef void _merge_close(double[::1] times) noexcept nogil:
+    """Give each chain of nearly equal sorted times the value of its first."""
+    cdef Py_ssize_t k, distinct = 0
+    cdef double total = 0, previous, gap, mean
+    for k in range(times.shape[0]):
+        if k == 0 or times[k] != times[k - 1]:
+            total += fabs(times[k])
+            distinct += 1
+    if distinct < 2:
+        return
+    mean, previous = total / distinct, times[0]
+    for k in range(1, times.shape[0]):
+        gap, previous = times[k] - previous, times[k]
+        if gap <= TIME_TOLERANCE * max(mean, 1):
+            times[k] = times[k - 1]
+
+
+cdef vectorised _sweep(
+    Timeline timeline,
+    const uint64_t[::1] entries,
+    int role,
+    Tally *shared_tally,
+    Sums *sums,
+    double *credit,
+) noexcept nogil:
+    """Weigh each patient's pairs, in one role, with partners of lower and of equal risk.
+
+    The first and half of the second are added to `credit`, unless that is NULL.
+    """
+    cdef Py_ssize_t n = entries.shape[0], start = 0, stop, k, p
+    cdef bint stratified = timeline.stratified
+    cdef int32_t[::1] slot = timeline.slots[role]
+    cdef int32_t[::1] end = timeline.slots[role + STRATUM_END * stratified]
+    cdef double[::1] own = timeline.amounts[EVENT_WEIGHT if role == AS_EARLIER else WEIGHT]
+    cdef double[::1] partner = timeline.amounts[WEIGHT if role == AS_EARLIER else EVENT_WEIGHT]
+    cdef Tally tally = shared_tally[0]
+    cdef double lower = 0, equal = 0, found, before, after
+    cdef int tied_are_in
+    tally_clear(&tally)
+    while start < n:
+        stop = start + 1
+        if not stratified and (stop == n or not same_value(entries[start], entries[stop])):
+            p = patient_of(entries[start])
+            found = own[p] * tally_above(&tally, slot[p])
+            tally_add(&tally, slot[p], partner[p])
+            lower += found
+            if credit != NULL:
+                credit[p] += found
+            start = stop
+            continue
+
+        # Patients of equal risk ask before and after they all enter the tally.
+        while stop < n and same_value(entries[start], entries[stop]):
+            stop += 1
+        before = after = 0
+        for tied_are_in in range(2):
+            before, after = after, 0
+            for k in range(start, stop):
+                p = patient_of(entries[k])
+                found = tally_above(&tally, slot[p])
+                if stratified:
+                    found -= tally_above(&tally, end[p])
+                found *= own[p]
+                after += found
+                if credit != NULL:
+                    credit[p] += found / 2
+            if not tied_are_in:
+                for k in range(start, stop):
+                    p = patient_of(entries[k])
+                    tally_add(&tally, slot[p], partner[p])
+        lower += before
+        if stop > start + 1:
+            equal += after - before
+        start = stop
+    sums.lower, sums.equal = max(lower, 0), max(equal, 0)

@@ -1,0 +1,1 @@
+"""Concordance of predicted risks with censored survival times."""

@@ -1,0 +1,122 @@
+"""Survival outcomes: checked, and turned into the timeline on which any risks can be scored."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from validomics._core.concordance import Timeline
+from validomics._core.concordance_order import sort_columns
+from validomics.inputs import Floats, as_vector, listing, place
+from validomics.outcomes import Flags, event_indicator
+
+METHODS = {"harrell": "Harrell's C", "uno": "Uno's C", "dream": "Challenge C"}
+
+TIME_WORDS = frozenset({"time", "futime", "duration", "days", "months", "years", "followup"})
+EVENT_WORDS = frozenset({"event", "status", "fustat", "dead", "death", "died", "observed"})
+
+
+def follow_up_times(time: Any, name: str = "time") -> Floats:
+    """Times as a vector. A negative one is refused: it is usually a code for "unknown"."""
+    return _not_negative(time, name)
+
+
+def _not_negative(values: Any, name: str) -> Floats:
+    vector = as_vector(values, name)
+    if vector.size and vector[lowest := int(vector.argmin())] < 0:
+        raise ValueError(f"{name} is negative ({vector[lowest]:g}) at {place(values, lowest)}")
+    return vector
+
+
+def group_codes(labels: Any, name: str) -> NDArray[np.intp]:
+    """Number the groups from 0, in order of first appearance."""
+    array = np.asarray(labels, dtype=object if isinstance(labels, list | tuple) else None)
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1:
+        raise ValueError(f"{name} must have one label for each sample; its shape is {array.shape}")
+    codes = pd.factorize(array)[0]
+    if (codes < 0).any():
+        raise ValueError(f"{name} is missing at {place(labels, int(codes.argmin()))}")
+    return codes
+
+
+def make_timeline(
+    time: Any,
+    event: Any,
+    method: str = "harrell",
+    strata: Any = None,
+    weights: Any = None,
+    horizon: float | None = None,
+    event_value: Any = None,
+) -> Timeline:
+    """Check aligned outcomes and settle, once for all models, which pairs are comparable."""
+    if method not in METHODS:
+        raise ValueError(f"method must be one of {listing(METHODS)}; got {method!r}")
+    if horizon is not None and not horizon >= 0:
+        raise ValueError(f"horizon must be a time, in the units of `time`; got {horizon!r}")
+    times = follow_up_times(time)[:, None]
+    return Timeline(
+        times,
+        sort_columns(times)[0],
+        event_indicator(event, event_value),
+        None if weights is None else _not_negative(weights, "weights"),
+        None if strata is None else group_codes(strata, "strata"),
+        method,
+        math.inf if horizon is None else horizon,
+    )
+
+
+def survival_outcome(y: Any) -> tuple[Floats, Flags]:
+    """Split a scikit-learn style survival target into times and event flags.
+
+    Args:
+        y: A structured array as scikit-survival makes, or a data frame. Either holds columns
+            named `time` and `event`, or just two columns that can be told apart: by a boolean
+            type, by names such as `os_months` and `status`, or by one holding only 0 and 1.
+            That last rule also serves a plain array of two columns.
+
+    Returns:
+        The times, and True where the event was seen, in the order of `y`.
+    """
+    if isinstance(y, pd.DataFrame):
+        columns = {str(name): values for name, values in y.items()}
+    elif (array := np.asarray(y)).dtype.names:
+        columns = {name: array[name] for name in array.dtype.names}
+    elif array.ndim == 2:
+        columns = {f"column {j}": values for j, values in enumerate(array.T)}
+    else:
+        raise ValueError("y must hold a time and an event for each patient, as two columns")
+    time, event = _time_and_event_names(columns)
+    return follow_up_times(columns[time], time), event_indicator(columns[event], name=event)
+
+
+def names_with(words: frozenset[str], names: Any) -> list[str]:
+    """The names that contain one of the words, as `OS_MONTHS` contains "months"."""
+    spaced = ("".join(c if c.isalpha() else " " for c in name.casefold()) for name in names)
+    return [name for name, text in zip(names, spaced, strict=True) if words & set(text.split())]
+
+
+def _time_and_event_names(columns: dict[str, Any]) -> tuple[str, str]:
+    plain = {name.strip().casefold(): name for name in columns}
+    if "time" in plain and "event" in plain:
+        return plain["time"], plain["event"]
+    if len(columns) == 2:
+        timed = names_with(TIME_WORDS, columns)
+        for events in (
+            [name for name, values in columns.items() if values.dtype.kind == "b"],
+            [name for name in columns if name not in timed],
+            names_with(EVENT_WORDS, columns),
+            [name for name, values in columns.items() if pd.Series(values).isin([0, 1]).all()],
+        ):
+            if len(events) == 1:
+                (time,) = set(columns) - set(events)
+                return time, events[0]
+    raise ValueError(
+        f"cannot tell the time from the event among y's columns {listing(columns)}; "
+        "name them 'time' and 'event'"
+    )

@@ -1,0 +1,34 @@
+"""Concordance as a scikit-learn scorer."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from validomics.survival.concordance import concordance
+from validomics.survival.follow_up import survival_outcome
+
+
+def concordance_scorer(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    *,
+    method: str = "harrell",
+    horizon: float | None = None,
+) -> float:
+    """C of `estimator.predict(X)`, read as risks: pass it as `scoring=` to scikit-learn.
+
+    For another method or a horizon, bind them with `functools.partial`.
+
+    Args:
+        estimator: A fitted model whose prediction is higher for an earlier event.
+        X: Its input.
+        y: scikit-survival's structured array, or a frame with `time` and `event` columns.
+        sample_weight: Case weights.
+        method: As in `concordance`.
+        horizon: As in `concordance`.
+    """
+    time, event = survival_outcome(y)
+    risk = estimator.predict(X)
+    return concordance(time, event, risk, method, weights=sample_weight, horizon=horizon).estimate
