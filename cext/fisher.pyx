@@ -13,7 +13,18 @@ from libc.math cimport INFINITY, NAN, isfinite
 cdef extern from "simd.h":
     ctypedef void vectorised "vo_vectorised"
 
+cdef extern from *:
+    """
+    #ifdef __GNUC__
+    #define vo_prefetch(address, bytes) __builtin_prefetch((void*)((size_t)(address) + (bytes)))
+    #else
+    #define vo_prefetch(address, bytes)
+    #endif
+    """
+    void prefetch "vo_prefetch"(const void* address, size_t bytes_ahead) noexcept nogil
+
 cdef enum:
+    AHEAD = 8192  # bytes; one stream of reads leaves memory idle unless it is asked early
     LANES = 8  # independent partial sums, which the compiler may keep in one vector
     TILE = 4096  # features whose running sums stay in the cache
 
@@ -35,30 +46,31 @@ cdef inline double score(
 
 cdef vectorised add_four_samples(
     const floating* origin, const floating* a, const floating* b, const floating* c,
-    const floating* d, Py_ssize_t width, double* sums, double* squares,
+    const floating* d, Py_ssize_t width, double* totals,
 ) noexcept nogil:
+    """`totals` is a tile of sums, then one of squares: with two pointers GCC does not vectorise."""
     cdef Py_ssize_t j
     cdef double centre, da, db, dc, dd
     for j in range(width):
         centre = origin[j]
         da, db, dc, dd = a[j] - centre, b[j] - centre, c[j] - centre, d[j] - centre
-        sums[j] += (da + db) + (dc + dd)
-        squares[j] += (da * da + db * db) + (dc * dc + dd * dd)
+        totals[j] += (da + db) + (dc + dd)
+        totals[TILE + j] += (da * da + db * db) + (dc * dc + dd * dd)
 
 
 cdef void sum_class(
     const floating[:, ::1] values, const Py_ssize_t[::1] rows, Py_ssize_t start, Py_ssize_t width,
-    double[::1] sums, double[::1] squares,
+    double[:, ::1] totals,
 ) noexcept nogil:
     cdef Py_ssize_t i, k, n = rows.shape[0]
     cdef const floating* origin = &values[rows[0], start]
     cdef const floating* four[4]
-    sums[:width] = 0
-    squares[:width] = 0
+    for k in range(width):
+        totals[0, k] = totals[1, k] = 0
     for i in range(1, n, 4):
         for k in range(4):  # the origin adds nothing, so it pads the last four
             four[k] = &values[rows[i + k], start] if i + k < n else origin
-        add_four_samples(origin, four[0], four[1], four[2], four[3], width, &sums[0], &squares[0])
+        add_four_samples(origin, four[0], four[1], four[2], four[3], width, &totals[0, 0])
 
 
 def from_samples(const floating[:, ::1] values, is_positive):
@@ -66,22 +78,32 @@ def from_samples(const floating[:, ::1] values, is_positive):
     cdef const Py_ssize_t[::1] rows0 = np.flatnonzero(~is_positive)
     cdef const Py_ssize_t[::1] rows1 = np.flatnonzero(is_positive)
     cdef Py_ssize_t tile, start, width, j, features = values.shape[1]
-    cdef double[:, ::1] sums = np.empty((2, TILE)), squares = np.empty((2, TILE))
+    cdef double[:, ::1] totals0 = np.empty((2, TILE)), totals1 = np.empty((2, TILE))
     result = np.empty(features)
     cdef double[::1] scores = result
     with nogil:
         for tile in range((features + TILE - 1) // TILE):
             start = tile * TILE
             width = min(<Py_ssize_t>TILE, features - start)
-            sum_class(values, rows0, start, width, sums[0], squares[0])
-            sum_class(values, rows1, start, width, sums[1], squares[1])
+            sum_class(values, rows0, start, width, totals0)
+            sum_class(values, rows1, start, width, totals1)
             for j in range(width):
                 scores[start + j] = score(
                     <double>values[rows1[0], start + j] - values[rows0[0], start + j],
-                    sums[0, j], squares[0, j], rows0.shape[0],
-                    sums[1, j], squares[1, j], rows1.shape[0],
+                    totals0[0, j], totals0[1, j], rows0.shape[0],
+                    totals1[0, j], totals1[1, j], rows1.shape[0],
                 )
     return result
+
+
+cdef inline void add_value(
+    double value, double in_class1, double origin0, double origin1, double* sums, Py_ssize_t step
+) noexcept nogil:
+    cdef double d0 = (value - origin0) * (1 - in_class1), d1 = (value - origin1) * in_class1
+    sums[0] += d0
+    sums[step] += d0 * d0
+    sums[2 * step] += d1
+    sums[3 * step] += d1 * d1
 
 
 cdef vectorised sum_feature(
@@ -89,33 +111,25 @@ cdef vectorised sum_feature(
     double* totals,
 ) noexcept nogil:
     """Write the sum and the sum of squares of class 0, then those of class 1."""
-    cdef double lanes[4][LANES]
-    cdef Py_ssize_t block, k, t, whole = n - n % LANES
-    for t in range(4):
-        for k in range(LANES):
-            lanes[t][k] = 0
+    cdef double lanes[4 * LANES]
+    cdef double rest[4]
+    cdef double* part
+    cdef Py_ssize_t block, i, k
+    for k in range(4 * LANES):
+        lanes[k] = 0
+    rest[:] = [0, 0, 0, 0]
     for block in range(n // LANES):
+        prefetch(values + block * LANES, AHEAD)
         for k in range(LANES):
-            add_value(
-                values[block * LANES + k], in_class1[block * LANES + k], origin0, origin1, lanes, k
-            )
-    for k in range(whole, n):
-        add_value(values[k], in_class1[k], origin0, origin1, lanes, 0)
-    for t in range(4):
-        totals[t] = 0
-        for k in range(LANES):
-            totals[t] += lanes[t][k]
-
-
-cdef inline void add_value(
-    double value, double in_class1, double origin0, double origin1, double[4][LANES] lanes,
-    Py_ssize_t lane,
-) noexcept nogil:
-    cdef double d0 = (value - origin0) * (1 - in_class1), d1 = (value - origin1) * in_class1
-    lanes[0][lane] += d0
-    lanes[1][lane] += d0 * d0
-    lanes[2][lane] += d1
-    lanes[3][lane] += d1 * d1
+            i = block * LANES + k
+            add_value(values[i], in_class1[i], origin0, origin1, &lanes[k], LANES)
+    for i in range(n - n % LANES, n):
+        add_value(values[i], in_class1[i], origin0, origin1, rest, 1)
+    for k in range(4):
+        part = &lanes[k * LANES]
+        totals[k] = rest[k]
+        for i in range(LANES // 2):
+            totals[k] += part[i] + part[i + LANES // 2]
 
 
 def from_features(const floating[:, ::1] values, is_positive):

@@ -18,7 +18,9 @@ cdef enum:
     LANES = 8  # independent partial sums, which the compiler may keep in one vector
 
 
-def hide_drawn(const double[:, :] scores, const int32_t[:, ::1] counts, const Py_ssize_t[::1] order):
+def hide_drawn(
+    const double[:, :] scores, const int32_t[:, ::1] counts, const Py_ssize_t[::1] order
+):
     """Make `held_out`; also say whether a case that was not drawn lacks a score."""
     cdef Py_ssize_t b, k
     cdef bint lacking = False, drawn
@@ -80,10 +82,11 @@ cdef vectorised add_residuals(
     """`residuals` is scratch, padded with zeros to whole lanes."""
     cdef Py_ssize_t j, k
     cdef double lanes[LANES]
-    cdef double outcome
+    cdef int half_wins, met
     for j in range(n0):
-        outcome = (0.5 if positive > negatives[j] else 0) + (0.5 if positive >= negatives[j] else 0)
-        residuals[j] = (outcome - means[j]) * weights[j] * (1.0 if negatives[j] == negatives[j] else 0)
+        half_wins = <int>(positive > negatives[j]) + <int>(positive >= negatives[j])
+        met = negatives[j] == negatives[j]
+        residuals[j] = (0.5 * half_wins - met * means[j]) * weights[j]
         by_negative[j] += residuals[j]
     for k in range(LANES):
         lanes[k] = 0

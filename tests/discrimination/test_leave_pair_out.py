@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from sklearn.metrics import roc_auc_score
 import validomics as vo
 from tests.reference import leave_pair_out as twin
 from tests.reference.auc import outcomes
+from tests.reference.lpo_simulation import simulate
 from validomics.discrimination.leave_pair_out import compare_lpo_auc
 
 pytestmark = pytest.mark.kernel
@@ -109,6 +112,27 @@ def test_labelled_input_is_matched_by_name():
         positive="pCR",
     )
     assert_array_equal(result.influence[names], vo.lpo_auc(y, scores, counts).influence)
+
+
+@pytest.mark.parametrize(
+    "setting", [{}, {"repeated": True}, {"paired": True}, {"shift": 0}], ids=str
+)
+def test_intervals_cover_the_truth(setting):
+    result = simulate(runs=1000, replicates=200, **setting)
+    assert result["mean"] == pytest.approx(result["truth"], abs=3 * result["sd"] / np.sqrt(1000))
+    assert result["coverage"] > 0.91
+    if setting != {"shift": 0}:  # on noise the standard error is known to be too large
+        assert result["se"] == pytest.approx(result["sd"], rel=0.15)
+
+
+def test_concurrent_calls_give_the_same_bits():
+    y, scores, counts, _ = bootstrap(2000, 20, 50)
+
+    def both(_):
+        return vo.lpo_auc(y, scores, counts).se, vo.variance_components(y, scores).training
+
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(both, range(8))) == {both(None)}
 
 
 def test_undefined_results_give_a_reason():

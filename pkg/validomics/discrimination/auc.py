@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from validomics._core.auc import auc_and_influence
 from validomics.discrimination.cases import group_codes, labelled
@@ -113,8 +114,8 @@ def _standard_error(
     """Obuchowski's formula, which is DeLong's when each case is its own cluster."""
     n1 = units1 = int(np.count_nonzero(is_positive))
     n0 = units0 = len(is_positive) - n1
-    of_positives = influence * is_positive
-    of_negatives = influence - of_positives
+    of_positives: NDArray[Any] = influence * is_positive
+    of_negatives: NDArray[Any] = influence - of_positives
     if cluster is not None:
         codes, _ = group_codes(cluster, "cluster")
         of_positives = np.bincount(codes, of_positives)

@@ -59,8 +59,8 @@ def cumulative_information(X: Any, y: Any, *, positive: Any = None) -> Floats | 
 
 def _single_or_double(X: Any) -> NDArray[Any]:
     """The kernel reads single precision as it is; widening it first would take longer."""
-    if isinstance(X, pd.DataFrame | np.ndarray) and not np.ma.isMaskedArray(X):
-        values = np.asarray(X)
-        if values.dtype in (np.float32, np.float64) and values.ndim == 2 and values.size:
-            return values
+    values = X.to_numpy() if isinstance(X, pd.DataFrame) else X
+    is_matrix = type(values) is np.ndarray and values.ndim == 2 and values.size
+    if is_matrix and values.dtype in (np.float32, np.float64):
+        return values
     return as_matrix(X, "X", check=False)
