@@ -13,7 +13,7 @@ import numpy as np
 cimport cython
 from concordance_entry cimport patient_of, same_value
 from libc.math cimport NAN, fabs
-from libc.stdint cimport int32_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 cdef extern from "simd.h":
     ctypedef void vectorised "vo_vectorised"
@@ -26,6 +26,16 @@ cdef extern from "concordance_tally.h" nogil:
     void tally_clear(Tally *tally)
     void tally_add(Tally *tally, size_t slot, double weight)
     double tally_above(const Tally *tally, size_t slot)
+    void tally_prefetch(const Tally *tally, size_t slot)
+    void prefetch(const void *address)
+
+cdef extern from "concordance_headcount.h" nogil:
+    enum: HEADCOUNT_SEATS
+    ctypedef struct Headcount:
+        pass
+    void headcount_clear(Headcount *count, size_t last_seat)
+    void headcount_take(Headcount *count, size_t seat)
+    int64_t headcount_from(const Headcount *count, size_t seat)
 
 # Times this close, outright or relative to the mean time, differ only by rounding: 2**-26, as in R.
 cdef double TIME_TOLERANCE = 1.4901161193847656e-08
@@ -46,6 +56,16 @@ cdef enum:
     AS_EARLIER
     AS_LATER
     STRATUM_END  # added to a role: the highest slot of the patient's stratum
+
+# Columns of the seating plan for a head count.
+cdef enum:
+    SEAT
+    FIRST_PARTNER
+
+# In a large cohort a sweep waits on memory, unless it asks this many patients ahead.
+cdef enum:
+    LOOK_AHEAD = 16
+    LARGE_COHORT = 30000
 
 cdef struct Sums:
     double lower  # the weight of pairs whose partner has the lower risk
@@ -175,6 +195,8 @@ cdef class Timeline:
         result = empty(entries.shape[0])
         cdef double[::1] scores = result
         cdef double[::1] scratch = zeros(self.slot_count) if self.dream else None
+        cdef int32_t[:, ::1] seats = self._seating_plan() if entries.shape[0] > 1 else None
+        cdef bint seated = seats is not None
         cdef Py_ssize_t column
         cdef double tied_both = 0
         cdef Sums sums
@@ -183,7 +205,10 @@ cdef class Timeline:
             raise MemoryError
         with nogil:
             for column in range(entries.shape[0]):
-                _sweep(self, entries[column], AS_EARLIER, &tally, &sums, NULL)
+                if seated:
+                    _count_heads(entries[column], seats, &sums)
+                else:
+                    _sweep(self, entries[column], AS_EARLIER, &tally, &sums, NULL)
                 if self.dream:
                     tied_both = self._tied_both(entries[column], scratch, NULL)
                 scores[column] = self._score(sums, tied_both)
@@ -224,6 +249,33 @@ cdef class Timeline:
         tied_time = max(self.same_time - tied_both, 0)
         counts = earlier.lower, later.lower, earlier.equal, tied_time, tied_both
         return score, result, squares, counts
+
+    cdef _seating_plan(self):
+        """Seats in order of slot, if a head count can stand in for the tally; else None."""
+        cdef Py_ssize_t p, slot
+        cdef double w, ew
+        if self.stratified or self.n + 1 >= HEADCOUNT_SEATS:
+            return None
+        cdef int32_t[::1] last_seat = zeros(self.slot_count, INT32)
+        for p in range(self.n):
+            w, ew = self.amounts[WEIGHT, p], self.amounts[EVENT_WEIGHT, p]
+            if (w != 0) & (w != 1) | (ew != 0) & (ew != 1):
+                return None
+            last_seat[self.slots[AS_EARLIER, p]] += <int32_t>w
+        for slot in range(1, self.slot_count):
+            last_seat[slot] += last_seat[slot - 1]
+
+        # Those left out share seat 0, below every partner. No one sits at n + 1.
+        plan = empty((self.n, 2), INT32)
+        cdef int32_t[:, ::1] seats = plan
+        for p in range(self.n):
+            slot, ew = self.slots[AS_EARLIER, p], self.amounts[EVENT_WEIGHT, p]
+            seats[p, FIRST_PARTNER] = 1 + (last_seat[slot] if ew else self.n)
+        for p in range(self.n):
+            slot, w = self.slots[AS_EARLIER, p], self.amounts[WEIGHT, p]
+            seats[p, SEAT] = last_seat[slot] * <int32_t>w
+            last_seat[slot] -= <int32_t>w
+        return plan
 
     cdef int _require_patients(self, Py_ssize_t n) except -1:
         if n != self.n:
@@ -303,6 +355,14 @@ cdef vectorised _sweep(
     cdef int tied_are_in
     tally_clear(&tally)
     while start < n:
+        if n > LARGE_COHORT and start + 2 * LOOK_AHEAD < n:
+            p = patient_of(entries[start + 2 * LOOK_AHEAD])
+            prefetch(&slot[p])
+            prefetch(&own[p])
+            prefetch(&partner[p])
+            if credit != NULL:
+                prefetch(&credit[p])
+            tally_prefetch(&tally, slot[patient_of(entries[start + LOOK_AHEAD])])
         stop = start + 1
         if not stratified and (stop == n or not same_value(entries[start], entries[stop])):
             p = patient_of(entries[start])
@@ -338,3 +398,31 @@ cdef vectorised _sweep(
             equal += after - before
         start = stop
     sums.lower, sums.equal = max(lower, 0), max(equal, 0)
+
+
+cdef vectorised _count_heads(
+    const uint64_t[::1] entries, const int32_t[:, ::1] seats, Sums *sums
+) noexcept nogil:
+    """`_sweep` for the earlier patient of each pair, when every pair weighs 1."""
+    cdef Py_ssize_t n = entries.shape[0], start = 0, stop, k, p
+    cdef int64_t lower = 0, equal = 0, found
+    cdef Headcount count
+    headcount_clear(&count, n + 1)
+    while start < n:
+        p = patient_of(entries[start])
+        found = headcount_from(&count, seats[p, FIRST_PARTNER])
+        stop = start + 1
+        if stop < n and same_value(entries[start], entries[stop]):
+            while stop < n and same_value(entries[start], entries[stop]):
+                found += headcount_from(&count, seats[patient_of(entries[stop]), FIRST_PARTNER])
+                stop += 1
+            for k in range(start, stop):
+                headcount_take(&count, seats[patient_of(entries[k]), SEAT])
+            for k in range(start, stop):
+                equal += headcount_from(&count, seats[patient_of(entries[k]), FIRST_PARTNER])
+            equal -= found
+        else:
+            headcount_take(&count, seats[p, SEAT])
+        lower += found
+        start = stop
+    sums.lower, sums.equal = lower, equal

@@ -31,7 +31,7 @@ typedef struct {
 } Tally;
 
 /* Returns 0 if memory ran out. */
-static int tally_open(Tally *tally, size_t slots) {
+static inline int tally_open(Tally *tally, size_t slots) {
     size_t start[TALLY_MOST_LEVELS];
     tally->cells = 0;
     tally->levels = 0;
@@ -47,7 +47,7 @@ static int tally_open(Tally *tally, size_t slots) {
     return 1;
 }
 
-static void tally_close(Tally *tally) { free(tally->memory); }
+static inline void tally_close(Tally *tally) { free(tally->memory); }
 
 TALLY_INLINE void tally_clear(Tally *tally) {
     memset(tally->level[0], 0, tally->cells * sizeof(double));
@@ -59,7 +59,16 @@ TALLY_INLINE void tally_add(Tally *tally, size_t slot, double weight) {
         size_t child = slot % TALLY_WIDTH;
         double *__restrict node = tally->level[l] + (slot - child);
         const double *__restrict before_child = step + (TALLY_WIDTH - child);
+#pragma GCC unroll 1 /* unrolled first, the loop is left scalar */
         for (int k = 0; k < TALLY_WIDTH; k++) node[k] += weight * before_child[k];
+    }
+}
+
+TALLY_INLINE void tally_prefetch(const Tally *tally, size_t slot) {
+    for (int l = 0; l < 2 && l < tally->levels; l++, slot >>= TALLY_BITS) {
+        const double *node = tally->level[l] + (slot - slot % TALLY_WIDTH);
+        prefetch(node);
+        prefetch(node + TALLY_WIDTH / 2);
     }
 }
 

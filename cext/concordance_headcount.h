@@ -1,0 +1,51 @@
+/* The tally for a cohort of ordinary size in which everyone counts once: twice as quick.
+ *
+ * Each patient has a seat of their own, which is one bit. Beside each word of seats stands the
+ * number taken in all later words.
+ */
+#ifndef VALIDOMICS_CONCORDANCE_HEADCOUNT_H
+#define VALIDOMICS_CONCORDANCE_HEADCOUNT_H
+
+#include "concordance_tally.h"
+
+enum { SEATS_A_WORD = 64, HEADCOUNT_LANES = 32, HEADCOUNT_WORDS = 256 };
+enum { HEADCOUNT_SEATS = SEATS_A_WORD * HEADCOUNT_WORDS };
+
+#ifdef __GNUC__
+#define CACHE_ALIGNED __attribute__((aligned(TALLY_CACHE_LINE)))
+#define count_bits(word) __builtin_popcountll(word)
+#else
+#include <intrin.h>
+#define CACHE_ALIGNED __declspec(align(64))
+#define count_bits(word) __popcnt64(word)
+#endif
+
+typedef struct {
+    CACHE_ALIGNED int16_t in_later_words[HEADCOUNT_WORDS];
+    uint64_t taken[HEADCOUNT_WORDS];
+    int words;
+} Headcount;
+
+TALLY_INLINE void headcount_clear(Headcount *count, size_t last_seat) {
+    memset(count, 0, sizeof(*count));
+    count->words = (int)(last_seat / SEATS_A_WORD) + 1;
+}
+
+TALLY_INLINE void headcount_take(Headcount *count, size_t seat) {
+    int word = (int)(seat / SEATS_A_WORD), first = 0;
+    count->taken[word] |= (uint64_t)1 << (seat % SEATS_A_WORD);
+    do {
+        int16_t *lanes = count->in_later_words + first, before = (int16_t)(word - first);
+#pragma GCC unroll 1
+        for (int16_t k = 0; k < HEADCOUNT_LANES; k++) lanes[k] += k < before;
+        first += HEADCOUNT_LANES;
+    } while (first < count->words);
+}
+
+/* How many seats are taken from this one on. */
+TALLY_INLINE int64_t headcount_from(const Headcount *count, size_t seat) {
+    size_t word = seat / SEATS_A_WORD;
+    return count->in_later_words[word] + count_bits(count->taken[word] >> (seat % SEATS_A_WORD));
+}
+
+#endif

@@ -1,0 +1,1 @@
+"""Score, rank and combine the survival predictions of many models."""
