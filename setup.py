@@ -1,7 +1,7 @@
 """Compile each cext/NAME.pyx into validomics._core.NAME."""
 
 import os
-import sys
+import sysconfig
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -10,17 +10,27 @@ from setuptools import Extension, find_packages, setup
 CHECKED = os.environ.get("VALIDOMICS_BOUNDSCHECK") == "1"
 
 
+FLAGS = ["-O1" if CHECKED else "-O3", "-g0", "-fno-math-errno", "-fno-wrapv", "-Wno-psabi"]
+
+# The engine is built once for each instruction set, and the best is picked when it loads.
+X86_BUILDS = {
+    "engine_avx2": ["-mavx2", "-mfma"],
+    "engine_avx512": ["-mavx512f", "-mavx512dq", "-mavx512vl", "-mfma"],
+}
+IS_X86 = sysconfig.get_platform().endswith("x86_64")
+
+
 def kernels(pattern: str = "*") -> list[Extension]:
-    flags = ["-O1" if CHECKED else "-O3", "-g0", "-fno-math-errno", "-fno-wrapv", "-Wno-psabi"]
     extensions = [
         Extension(
             f"validomics._core.{source.stem}",
             [source.as_posix()],
             include_dirs=["cext"],
-            depends=sorted(header.as_posix() for header in Path("cext").glob("*.h")),
-            extra_compile_args=[] if sys.platform == "win32" else flags,
+            depends=sorted(header.as_posix() for header in Path("cext").rglob("*.h")),
+            extra_compile_args=FLAGS + X86_BUILDS.get(source.stem, []),
         )
         for source in sorted(Path("cext").glob(f"{pattern}.pyx"))
+        if IS_X86 or source.stem not in X86_BUILDS
     ]
     return cythonize(
         extensions,

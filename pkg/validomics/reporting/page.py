@@ -4,24 +4,18 @@ from __future__ import annotations
 
 import base64
 import io
-import platform
 from collections.abc import Iterable, Mapping
-from importlib import metadata, resources
+from importlib import resources
 from typing import TYPE_CHECKING, Any
 
 import jinja2
 import numpy as np
 import pandas as pd
 
+from validomics.versions import versions
+
 if TYPE_CHECKING:
     from validomics.reporting.figures import Plot
-
-_LIBRARIES = ("validomics", "numpy", "scipy", "pandas", "scikit-learn", "statsmodels")
-
-
-def versions() -> dict[str, str]:
-    """The software that a reviewer needs to repeat a run."""
-    return {"Python": platform.python_version()} | {n: metadata.version(n) for n in _LIBRARIES}
 
 
 class Page:
@@ -65,7 +59,7 @@ class Page:
     def settings(self, settings: Mapping[str, Any]) -> None:
         """Close the report with what is needed to repeat it."""
         self.section("Settings and versions")
-        rows = {**settings, **versions()}
+        rows = {**settings, **{k: v for k, v in versions().items() if k not in settings}}
         self.table(pd.DataFrame({"setting": list(rows), "value": [str(v) for v in rows.values()]}))
 
     def html(self) -> str:

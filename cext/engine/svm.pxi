@@ -1,0 +1,209 @@
+# C-SVC with a Gaussian kernel, by sequential minimal optimisation with second-order choice of
+# the pair (Fan, Chen and Lin 2005). Fits take different paths, so the lanes are solved in turn
+# and vectors run along the samples. Each size starts from the one before.
+# Settings: gamma, then C. As in libsvm, the kernel is single precision and the tolerance 1e-3.
+
+cdef double SMO_TOLERANCE = 1e-3
+cdef float BARRED = -1e15
+
+
+@cython.final
+cdef class Machines(Family):
+    cdef Py_ssize_t n, n_vectors, width  # this lane's training rows; their vectors; with tests
+    cdef int position_mask
+    cdef int32_t* rows
+    cdef floats* points  # feature × (training rows, test cases)
+    cdef floats* distance  # training row × (training rows, test cases)
+    cdef floats* kernel
+    cdef floats* sums
+    cdef floats* label  # ±1
+    cdef floats* residual  # label − Σ dual × kernel, which at a free dual is the bias
+    cdef floats* may_rise  # 0, or BARRED at the bound
+    cdef floats* may_fall
+    cdef double* duals  # classifier × training row; signed as the label is
+    cdef double* copies
+    cdef double bias
+
+    cdef int allocate(self) except -1:
+        cdef Py_ssize_t n = self.batch.n_train
+        cdef Py_ssize_t row = (rounded_up(n, FLOATS) + rounded_up(self.batch.n_test, FLOATS)) * 4
+        self.rows = <int32_t*> self.take(n * sizeof(int32_t))
+        self.points = <floats*> self.take(self.batch.n_features * row)
+        self.distance = <floats*> self.take(n * row)
+        self.kernel = <floats*> self.take(n * row)
+        self.sums = <floats*> self.take(row)
+        self.label = <floats*> self.take(row)
+        self.residual = <floats*> self.take(row)
+        self.may_rise = <floats*> self.take(row)
+        self.may_fall = <floats*> self.take(row)
+        self.duals = <double*> self.take(self.count * n * sizeof(double))
+        self.copies = <double*> self.take(n * sizeof(double))
+        return 0
+
+    cdef void run(self) noexcept nogil:
+        cdef Py_ssize_t lane, size, c, case
+        cdef double* duals
+        cdef lanes* scores
+        for lane in range(self.batch.n_lanes):
+            self.load(lane)
+            for size in range(self.batch.n_sizes):
+                self.add_features(self.batch.sizes[size - 1] if size else 0, self.batch.sizes[size])
+                for c in range(self.count):
+                    if self.batch.stopped():
+                        return
+                    duals = self.duals + c * self.n
+                    self.fill_kernel(self.settings[c, 0])
+                    self.optimise(duals, self.settings[c, 1])
+                    self.weigh_kernel(duals, self.n_vectors, self.width)
+                    scores = self.batch.scores_of(self.outputs[c], size)
+                    for case in range(self.batch.n_test):
+                        each(&scores[case])[lane] = (
+                            self.bias + (<float*> &self.sums[self.n_vectors])[case]
+                        )
+
+    cdef void load(self, Py_ssize_t lane) noexcept nogil:
+        cdef Py_ssize_t n = 0, i, j
+        cdef const double* x
+        cdef float* points
+        for i in range(self.batch.n_train):
+            if each(&self.batch.weight[i])[lane]:
+                self.rows[n], self.copies[n] = i, each(&self.batch.weight[i])[lane]
+                (<float*> self.label)[n] = -1 if i < self.batch.n_negative else 1
+                n += 1
+        self.n, self.n_vectors = n, rounded_up(n, FLOATS) // FLOATS
+        self.width = self.n_vectors + rounded_up(self.batch.n_test, FLOATS) // FLOATS
+        self.position_mask = 15
+        while self.position_mask < n - 1:
+            self.position_mask = 2 * self.position_mask + 1
+        memset(self.duals, 0, self.count * n * sizeof(double))
+        memset(self.distance, 0, n * self.width * sizeof(floats))
+        memset(self.points, 0, self.batch.n_features * self.width * sizeof(floats))
+        for i in range(self.n_vectors):
+            self.may_rise[i] = every_float(BARRED)
+            self.may_fall[i] = every_float(BARRED)
+        for j in range(self.batch.n_features):
+            x = each(self.batch.feature(j)) + lane
+            points = <float*> &self.points[j * self.width]
+            for i in range(n):
+                points[i] = x[self.rows[i] * LANES]
+            for i in range(self.batch.n_test):
+                points[self.n_vectors * FLOATS + i] = x[(self.batch.n_train + i) * LANES]
+
+    cdef void add_features(self, Py_ssize_t first, Py_ssize_t end) noexcept nogil:
+        cdef Py_ssize_t width = self.width, i, j, v
+        cdef const floats* x
+        cdef floats* distance
+        cdef floats own, gap
+        for i in range(self.n):
+            distance = self.distance + i * width
+            for j in range(first, end):
+                x = self.points + j * width
+                own = every_float((<const float*> x)[i])
+                for v in range(width):
+                    gap = x[v] - own
+                    distance[v] += gap * gap
+
+    cdef void fill_kernel(self, double gamma) noexcept nogil:
+        cdef floats rate = every_float(-gamma * M_LOG2E)
+        cdef const floats* distance = self.distance
+        cdef floats* kernel = self.kernel
+        cdef Py_ssize_t i
+        for i in range(self.n * self.width):
+            kernel[i] = exp2_of_negative(distance[i] * rate)
+
+    cdef void weigh_kernel(
+        self, const double* duals, Py_ssize_t first, Py_ssize_t end
+    ) noexcept nogil:
+        """sums = Σ dual × kernel row, over some of the vectors."""
+        cdef Py_ssize_t width = self.width, i, v
+        cdef floats* sums = self.sums
+        cdef const floats* row
+        cdef floats dual
+        for v in range(first, end):
+            sums[v] = every_float(0)
+        for i in range(self.n):
+            dual, row = every_float(duals[i]), self.kernel + i * width
+            for v in range(first, end):
+                sums[v] += dual * row[v]
+
+    cdef inline double ceiling(self, Py_ssize_t i, double cost) noexcept nogil:
+        return cost * self.copies[i] * (0.5 + 0.5 * (<float*> self.label)[i])
+
+    cdef inline double floor(self, Py_ssize_t i, double cost) noexcept nogil:
+        return cost * self.copies[i] * (0.5 * (<float*> self.label)[i] - 0.5)
+
+    cdef inline void mark_bounds(self, Py_ssize_t i, double dual, double cost) noexcept nogil:
+        (<float*> self.may_rise)[i] = BARRED * (dual >= self.ceiling(i, cost) - 1e-12 * cost)
+        (<float*> self.may_fall)[i] = BARRED * (dual <= self.floor(i, cost) + 1e-12 * cost)
+
+    cdef void optimise(self, double* duals, double cost) noexcept nogil:
+        cdef Py_ssize_t n_vectors = self.n_vectors, i, j, v, attempt
+        cdef floats* residual = self.residual
+        cdef const floats* may_rise = self.may_rise
+        cdef const floats* may_fall = self.may_fall
+        cdef const floats* row_i = self.kernel
+        cdef const floats* row_j = self.kernel
+        cdef floats best, widest, gap, gain, one = every_float(1), zero = every_float(0)
+        cdef float top = 0, violation = 0, middle = 0
+        cdef double step = 0
+        cdef int mask = self.position_mask
+        self.weigh_kernel(duals, 0, n_vectors)
+        for v in range(n_vectors):
+            residual[v] = self.label[v] - self.sums[v]
+        for i in range(self.n):
+            self.mark_bounds(i, duals[i], cost)
+
+        for attempt in range(10_000_000):
+            # Tags cost digits, so residuals are compared as offsets from the likely bias.
+            best = every_float(-INFINITY)
+            for v in range(n_vectors):
+                residual[v] -= every_float(step) * (row_i[v] - row_j[v])
+                gap = residual[v] - every_float(middle) + may_rise[v]
+                best = larger_floats(best, with_positions(gap, v * FLOATS, mask))
+            i = position_of_largest(best, mask)
+            top, row_i = (<float*> residual)[i], self.kernel + i * self.width
+
+            best, widest = every_float(-INFINITY), every_float(-INFINITY)
+            for v in range(n_vectors):
+                gap = every_float(top) - residual[v] + may_fall[v]
+                widest = larger_floats(widest, gap)
+                gap = larger_floats(gap, zero)
+                gain = gap * gap / larger_floats(one - row_i[v], every_float(1e-7))
+                best = larger_floats(best, with_positions(gain, v * FLOATS, mask))
+            violation = largest(widest)
+            if violation < SMO_TOLERANCE and attempt:
+                break
+            if violation < SMO_TOLERANCE:  # look again, now that the bias is known
+                middle, step = top, 0
+                continue
+            if attempt % 1024 == 1023 and self.batch.stopped():
+                return
+            j = position_of_largest(best, mask)
+            row_j = self.kernel + j * self.width
+
+            middle = 0.5 * (top + (<float*> residual)[j])
+            step = (top - middle) / max(1 - (<const float*> row_i)[j], 1e-7)
+            step = min(step, self.ceiling(i, cost) - duals[i], duals[j] - self.floor(j, cost))
+            duals[i] += step
+            duals[j] -= step
+            self.mark_bounds(i, duals[i], cost)
+            self.mark_bounds(j, duals[j], cost)
+        self.set_bias(top - 0.5 * violation)
+
+    cdef void set_bias(self, double midpoint) noexcept nogil:
+        """The mean residual of the free duals; with none, the middle of the feasible range."""
+        cdef double total = 0, count = 0
+        cdef Py_ssize_t i
+        cdef bint is_free
+        for i in range(self.n):
+            is_free = (<float*> self.may_rise)[i] + (<float*> self.may_fall)[i] == 0
+            total += is_free * (<float*> self.residual)[i]
+            count += is_free
+        self.bias = total / count if count else midpoint
+
+    def parameters(self):
+        duals = np.zeros(self.batch.n_samples)
+        for i in range(self.n):
+            sample = <Py_ssize_t> each(&self.batch.sample[self.rows[i]])[0]
+            duals[sample] = self.duals[(self.count - 1) * self.n + i]
+        return {"duals": duals, "bias": self.bias}

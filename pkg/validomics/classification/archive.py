@@ -1,0 +1,145 @@
+"""The file format of studies and models: a ZIP of one JSON manifest and NumPy arrays. No pickle."""
+
+from __future__ import annotations
+
+import io
+import json
+import math
+import zipfile
+import zlib
+from collections.abc import Iterable
+from dataclasses import fields
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from validomics import __version__
+from validomics.files.writing import FilePath, atomic_path
+
+FORMAT_VERSION = 1
+_MANIFEST = "manifest.json"
+
+Stored = TypeVar("Stored")
+
+
+def to_bytes(value: Any, classes: Iterable[type]) -> bytes:
+    """Store a dataclass. Only plain data and the dataclasses in `classes` may lie inside it."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        content = _Writer(archive, tuple(classes)).encode(value)
+        header = {"format": "validomics", "version": FORMAT_VERSION, "written_by": __version__}
+        _add(archive, _MANIFEST, json.dumps(header | {"content": content}, allow_nan=False))
+    return buffer.getvalue()
+
+
+def save(data: bytes, path: FilePath, overwrite: bool) -> None:
+    with atomic_path(path, overwrite) as scratch:
+        scratch.write_bytes(data)
+
+
+def load(source: FilePath | bytes, kind: type[Stored], classes: Iterable[type]) -> Stored:
+    name = "the stored data" if isinstance(source, bytes) else str(source)
+    try:
+        with zipfile.ZipFile(
+            io.BytesIO(source) if isinstance(source, bytes) else source
+        ) as archive:
+            manifest = json.loads(archive.read(_MANIFEST))
+            if manifest["version"] > FORMAT_VERSION:
+                raise ValueError(
+                    f"it has format version {manifest['version']}, from validomics "
+                    f"{manifest['written_by']}; upgrade to open it"
+                )
+            if (found := manifest["content"]["type"]) != kind.__name__:
+                raise ValueError(f"it holds a {found}")
+            return _Reader(archive, {c.__name__: c for c in classes}).decode(manifest["content"])
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError) as error:
+        raise ValueError(f"{name} is damaged, or is not a validomics file ({error})") from None
+    except ValueError as error:
+        raise ValueError(f"cannot open {name} as a {kind.__name__}: {error}") from None
+
+
+def _add(archive: zipfile.ZipFile, name: str, data: bytes | str) -> None:
+    # A bare ZipInfo has a fixed date, so that the same result gives the same file.
+    archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=1)
+
+
+class _Writer:
+    def __init__(self, archive: zipfile.ZipFile, classes: tuple[type, ...]) -> None:
+        self._archive, self._classes = archive, classes
+
+    def encode(self, value: Any) -> Any:
+        if isinstance(value, np.generic):
+            value = value.item()
+        if isinstance(value, float) and not math.isfinite(value):
+            return {"type": "float", "value": str(value)}
+        if value is None or isinstance(value, bool | int | float | str):
+            return value
+        if isinstance(value, list):
+            return [self.encode(item) for item in value]
+        if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+            name, buffer = f"arrays/{len(self._archive.filelist)}.npy", io.BytesIO()
+            np.save(buffer, value, allow_pickle=False)
+            _add(self._archive, name, buffer.getvalue())
+            return {"type": "array", "file": name}
+        kind, parts = self._parts(value)
+        return {"type": kind, "fields": {key: self.encode(part) for key, part in parts.items()}}
+
+    def _parts(self, value: Any) -> tuple[str, dict[str, Any]]:
+        if type(value) in self._classes:
+            names = getattr(value, "_fields", None) or [field.name for field in fields(value)]
+            return type(value).__name__, {name: getattr(value, name) for name in names}
+        if isinstance(value, dict):
+            return "dict", value
+        if isinstance(value, tuple):
+            return "tuple", {"items": list(value)}
+        if isinstance(value, pd.Index):
+            levels = [_column(value.get_level_values(i)) for i in range(value.nlevels)]
+            return "index", {"names": list(value.names), "levels": levels}
+        if isinstance(value, pd.Series):
+            return "series", {"name": value.name, "index": value.index, "data": _column(value)}
+        if isinstance(value, pd.DataFrame):
+            data = [_column(column) for _, column in value.items()]
+            return "frame", {"index": value.index, "columns": value.columns, "data": data}
+        raise ValueError(f"a {type(value).__name__} cannot be stored without pickle")
+
+
+def _column(values: pd.Series | pd.Index) -> Any:
+    array = values.to_numpy()
+    if array.dtype.kind in "biuf":
+        return array
+    plain = bool | int | float | str | np.number | np.bool_ | None
+    return [item if isinstance(item, plain) else str(item) for item in values]
+
+
+class _Reader:
+    def __init__(self, archive: zipfile.ZipFile, classes: dict[str, Any]) -> None:
+        self._archive = archive
+        self._makers = classes | {
+            "tuple": lambda items: tuple(items),
+            "index": _index,
+            "series": lambda name, index, data: pd.Series(data, index, name=name),
+            "frame": _frame,
+        }
+
+    def decode(self, node: Any) -> Any:
+        if isinstance(node, list):
+            return [self.decode(item) for item in node]
+        if not isinstance(node, dict):
+            return node
+        if node["type"] == "float":
+            return float(node["value"])
+        if node["type"] == "array":
+            return np.load(io.BytesIO(self._archive.read(node["file"])), allow_pickle=False)
+        parts = {key: self.decode(part) for key, part in node["fields"].items()}
+        return parts if node["type"] == "dict" else self._makers[node["type"]](**parts)
+
+
+def _index(names: list[Any], levels: list[Any]) -> pd.Index:
+    if len(names) == 1:
+        return pd.Index(levels[0], name=names[0])
+    return pd.MultiIndex.from_arrays(levels, names=names)
+
+
+def _frame(index: pd.Index, columns: pd.Index, data: list[Any]) -> pd.DataFrame:
+    return pd.DataFrame(dict(enumerate(data)), index).set_axis(columns, axis=1)

@@ -1,0 +1,244 @@
+"""Would more patients help? The AUC of the whole procedure against the size of its training set."""
+
+from __future__ import annotations
+
+import math
+from contextlib import closing
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from validomics.classification import design as designs
+from validomics.classification import splits
+from validomics.classification.engine import Engine
+from validomics.classification.execution import require_executor, run_tasks
+from validomics.classification.resampling import Task, held_out_aucs, outer_fold, tasks_for
+from validomics.classification.splits import FOLDS, Ints, Stream, generator
+from validomics.estimates import critical_value, overlap_corrected_se
+from validomics.inputs import Floats, as_count
+from validomics.parallel import thread_count, with_progress
+
+if TYPE_CHECKING:
+    from validomics.reporting.figures import Plot
+
+
+@dataclass(frozen=True, repr=False)
+class SampleSize:
+    """The training patients needed for a target AUC; infinite where the curve never reaches it.
+
+    Attributes:
+        target: The AUC asked for.
+        patients: Where the fitted curve reaches it.
+        low: Where the upper edge of the curve's 95% band does.
+        high: Where the lower edge does.
+        extrapolated: Whether `patients` lies beyond the largest training size that was tried.
+    """
+
+    target: float
+    patients: float
+    low: float
+    high: float
+    extrapolated: bool
+
+    @property
+    def reachable(self) -> bool:
+        return math.isfinite(self.patients)
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame([vars(self)]).set_index("target")
+
+    def __repr__(self) -> str:
+        goal = f"An AUC of {self.target:g}"
+        if not self.reachable:
+            hope = f"; at best, {self.low:,.0f} patients would do" if self.low < math.inf else ""
+            return f"{goal} cannot be reached on the fitted curve{hope}."
+        high = f"{self.high:,.0f}" if self.high < math.inf else "no number"
+        beyond = ", which is an extrapolation" if self.extrapolated else ""
+        return (
+            f"{goal} needs about {self.patients:,.0f} training patients{beyond} "
+            f"(plausible range: {self.low:,.0f} to {high})."
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LearningCurve:
+    """AUC and error rate by training size, with the fit `AUC = a + b / training size`.
+
+    Attributes:
+        table: By sample size: the mean `training_size` that the models saw, and the mean and SD
+            over subsamples of `auc` and `error_rate`.
+        subsamples: The same for each subsample.
+        a: The AUC that the fit approaches with unlimited patients.
+        b: Negative where more patients help.
+        covariance: Of (a, b): the regression's own, which covers only the choice of subsamples,
+            plus `cohort_se` squared on `a`.
+        cohort_se: How far the whole curve may lie from that of the population, as every subsample
+            comes from this one cohort: the Nadeau–Bengio standard error at the largest size.
+    """
+
+    table: pd.DataFrame
+    subsamples: pd.DataFrame
+    a: float
+    b: float
+    covariance: Floats
+    cohort_se: float
+
+    def predict(self, training_sizes: Any, level: float = 0.95) -> pd.DataFrame:
+        """The fitted `auc` at these training sizes, with the `low` and `high` edges of its band."""
+        sizes = np.atleast_1d(np.asarray(training_sizes, dtype=float))
+        if not (sizes > 0).all():
+            raise ValueError("training sizes must be above 0")
+        terms = np.column_stack([np.ones_like(sizes), 1 / sizes])
+        fitted = self.a + self.b / sizes
+        margin = critical_value(level) * np.sqrt((terms @ self.covariance * terms).sum(axis=1))
+        columns = {"auc": fitted, "low": fitted - margin, "high": fitted + margin}
+        return pd.DataFrame(columns, pd.Index(sizes, name="training_size")).clip(0, 1)
+
+    def patients_needed(self, target: float) -> SampleSize:
+        """The smallest training size from which the curve stays at or above a target AUC.
+
+        Sizes below the smallest that was tried are never offered.
+        """
+        if not 0.5 < target < 1:
+            raise ValueError(f"the target AUC must lie between 0.5 and 1; got {target}")
+        smallest, largest = self.table["training_size"].agg(["min", "max"])
+        near = np.arange(math.ceil(smallest), 20_000)
+        sizes = np.concatenate([near, np.geomspace(20_000, 1e7, 2000).round()])
+        needed = {}
+        for edge, auc in self.predict(sizes).items():
+            short = np.flatnonzero(auc.to_numpy() < target)
+            first = short[-1] + 1 if len(short) else 0
+            needed[edge] = float(sizes[first]) if first < len(sizes) else math.inf
+        beyond = bool(needed["auc"] > largest)
+        return SampleSize(target, needed["auc"], needed["high"], needed["low"], beyond)
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.table
+
+    def plot(self) -> Plot:
+        from validomics.classification.plots import plot_learning_curve
+
+        return plot_learning_curve(self)
+
+    def __repr__(self) -> str:
+        now = self.table["training_size"].max()
+        fitted = self.predict([now, 2 * now])["auc"].to_numpy()
+        return (
+            f"AUC = {self.a:.3f} {'−' if self.b < 0 else '+'} {abs(self.b):.2f} / n. The fit gives "
+            f"{fitted[0]:.2f} at {now:.0f} training patients and {fitted[1]:.2f} at twice as many; "
+            f"the whole curve may lie {critical_value(0.95) * self.cohort_se:.2f} higher or lower."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class _CurveJob:
+    engine: Engine
+    sample_sizes: list[int]
+    subsamples: int
+
+    def subsample(self, size: int, number: int) -> Ints:
+        rng = generator(self.engine.seed, Stream.LEARNING, size, number)
+        return splits.subsample_weights(self.engine.positive, self.engine.groups, size, rng)
+
+    def run(self, task: Task) -> Floats:
+        """Rows of training size, AUC, errors and test cases."""
+        return np.array([self._fold(number) for number in range(task.first, task.end)])
+
+    def _fold(self, number: int) -> tuple[float, ...]:
+        engine = self.engine
+        position, rest = divmod(number, self.subsamples * FOLDS)
+        size, (subsample, fold) = self.sample_sizes[position], divmod(rest, FOLDS)
+        members = self.subsample(size, subsample)
+        weights, rng = outer_fold(engine, members, Stream.LEARNING, size, subsample, fold)
+        rows = np.flatnonzero(members - weights)
+        scores = engine.fit(weights, engine.inner_folds(weights, rng), rows).model_scores[:, -1:]
+        errors = np.count_nonzero((scores[:, 0] > 0) != engine.positive[rows])
+        patients = len(np.unique(engine.groups[weights > 0]))
+        return patients, held_out_aucs(engine, scores, rows)[0], errors, len(rows)
+
+
+def learning_curve(
+    X: Any,
+    y: Any,
+    sample_sizes: Any = None,
+    *,
+    positive: Any = None,
+    selectors: Any = None,
+    classifiers: Any = None,
+    sizes: Any = None,
+    subsamples: int = 10,
+    groups: Any = None,
+    covariates: Any = None,
+    log2: bool = False,
+    seed: int = 0,
+    n_jobs: int | None = -1,
+    executor: Any = None,
+    progress: bool = False,
+) -> LearningCurve:
+    """Cross-validate the whole procedure on stratified subsamples of growing size.
+
+    The procedure is `study`'s best of the grid, and the other arguments are `study`'s.
+
+    Args:
+        sample_sizes: The numbers of patients to draw, of whom four fifths train each model.
+            Default: eight even steps up to the whole cohort.
+        subsamples: How many subsamples to draw at each size.
+    """
+    require_executor(executor)
+    cases = designs.gather_cases("training", X, y, positive, groups, covariates)
+    engine = designs.make_design(
+        cases, None, selectors=selectors, classifiers=classifiers, sizes=sizes, log2=log2, seed=seed
+    ).engine
+    designs.require_class_size(engine, splits.FEWEST_FOR_NESTED_CV + 2, "a learning curve")
+    designs.require_working_memory(engine, thread_count(n_jobs))
+    job = _CurveJob(
+        engine, _sample_sizes(engine, sample_sizes), as_count(subsamples, "subsamples", 2)
+    )
+    shape = len(job.sample_sizes), job.subsamples, FOLDS
+    tasks = list(tasks_for(Stream.LEARNING, math.prod(shape), len(engine.positive)))
+    with closing(run_tasks(job, tasks, n_jobs, executor)) as results:
+        folds = np.vstack(list(with_progress(results, len(tasks), "Learning curve", progress)))
+    return _fit_curve(job, *folds.T.reshape(-1, *shape))
+
+
+def _sample_sizes(engine: Engine, asked: Any) -> list[int]:
+    patients = int(engine.groups.max()) + 1
+    rarer = splits.groups_in_smaller_class(engine.positive, engine.groups, engine.everyone)
+    fewest = math.ceil(splits.FEWEST_FOR_NESTED_CV * patients / rarer)
+    if asked is None:
+        asked = np.linspace(max(fewest, patients / 4), patients, 8).round()
+    sizes = sorted({as_count(size, "a sample size", 1) for size in np.atleast_1d(asked).tolist()})
+    if len(sizes) < 2 or sizes[0] < fewest or sizes[-1] > patients:
+        raise ValueError(
+            f"sample_sizes needs at least two sizes from {fewest} (fewer leave the smaller class "
+            f"too small for the folds) to {patients} (the whole cohort); got {sizes}"
+        )
+    return sizes
+
+
+def _fit_curve(
+    job: _CurveJob, patients: Floats, aucs: Floats, errors: Floats, tested: Floats
+) -> LearningCurve:
+    """The arrays are sample size × subsample × fold."""
+    from statsmodels.regression.linear_model import OLS
+
+    levels = [job.sample_sizes, range(1, job.subsamples + 1)]
+    subsamples = pd.DataFrame(
+        {
+            "training_size": patients.mean(axis=2).ravel(),
+            "auc": aucs.mean(axis=2).ravel(),
+            "error_rate": (errors.sum(axis=2) / tested.sum(axis=2)).ravel(),
+        },
+        pd.MultiIndex.from_product(levels, names=["sample_size", "subsample"]),
+    )
+    by_size = subsamples.groupby("sample_size")
+    table = by_size.mean().join(by_size[["auc", "error_rate"]].std().add_suffix("_sd"))
+    terms = np.column_stack([np.ones(len(subsamples)), 1 / subsamples["training_size"]])
+    # Small subsamples scatter more than large ones, hence the robust covariance.
+    fit = OLS(subsamples["auc"].to_numpy(), terms).fit(cov_type="HC3")
+    cohort_se = float(overlap_corrected_se(aucs[-1].ravel(), 1 / (FOLDS - 1)))
+    covariance = fit.cov_params() + np.diag([cohort_se**2, 0])
+    a, b = fit.params.tolist()
+    return LearningCurve(table, subsamples, a, b, covariance, cohort_se)
