@@ -77,9 +77,10 @@ cdef class Timeline:
     """Which pairs are comparable, and what each weighs. Read-only, so threads may share it."""
 
     cdef readonly double pairs  # the denominator of C
+    cdef readonly double earliest
     cdef double same_time  # pairs of events at one time
     cdef Py_ssize_t n, slot_count
-    cdef bint dream, stratified
+    cdef bint dream, stratified, whole_counts
     cdef double[:, ::1] amounts
     cdef int32_t[:, ::1] slots
 
@@ -96,6 +97,7 @@ cdef class Timeline:
         """`time` is one column and `time_order` its entries. `weights` and `strata` may be None."""
         cdef Py_ssize_t n = time.shape[0], k
         self.n, self.dream, self.stratified = n, method == "dream", strata is not None
+        self.whole_counts = weights is None and method != "uno"
         self.amounts = empty((AMOUNTS, n))
         self.slots = empty((2 * STRATUM_END if self.stratified else STRATUM_END, n), INT32)
         for k in range(n):
@@ -106,6 +108,7 @@ cdef class Timeline:
         cdef double[::1] times = sorted_times
         for k in range(n):
             times[k] = time[patient_of(order[k]), 0]
+        self.earliest = times[0] if n else 0
         if not self.dream:
             _merge_close(times)
 
@@ -247,7 +250,8 @@ cdef class Timeline:
                 squares += influence[p] * influence[p]
         tally_close(&tally)
         tied_time = max(self.same_time - tied_both, 0)
-        counts = earlier.lower, later.lower, earlier.equal, tied_time, tied_both
+        cdef double[5] pairs = [earlier.lower, later.lower, earlier.equal, tied_time, tied_both]
+        counts = [<int64_t>count for count in pairs] if self.whole_counts else pairs
         return score, result, squares, counts
 
     cdef _seating_plan(self):

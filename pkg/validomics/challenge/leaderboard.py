@@ -20,12 +20,11 @@ from validomics.outcomes import Flags, event_indicator
 from validomics.parallel import thread_count
 from validomics.survival.concordance import (
     NO_PAIRS,
-    Entries,
     compare_concordance,
     concordance,
     map_sorted_blocks,
 )
-from validomics.survival.follow_up import follow_up_times
+from validomics.survival.follow_up import Entries, follow_up_times
 
 _VALUES_WORTH_THREADS = 50_000
 

@@ -13,8 +13,10 @@ from validomics.outcomes import Flags, label_key
 
 _TRAINING = {"train", "training"}
 LIVE_NAMES = {"live", "public"}
+HIDDEN_NAMES = {"hidden", "private"}
 # Only names that leave no doubt: "test" and "validation" come in either order.
-_STAGES = dict.fromkeys(LIVE_NAMES, 0) | {"hidden": 1, "private": 1, "new": 2}
+_STAGES = dict.fromkeys(LIVE_NAMES, 0) | dict.fromkeys(HIDDEN_NAMES, 1) | {"new": 2}
+KNOWN_SET_NAMES = _TRAINING | set(_STAGES)
 
 
 def phase_members(labels: pd.Series, phases: Sequence[Any] | None) -> dict[str, Flags]:

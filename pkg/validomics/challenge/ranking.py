@@ -15,7 +15,7 @@ from validomics.estimates import Comparison, critical_value
 from validomics.inputs import Floats
 from validomics.outcomes import Flags
 from validomics.parallel import map_in_order, with_progress
-from validomics.survival.concordance import Entries
+from validomics.survival.follow_up import Entries
 from validomics.survival.follow_up import make_timeline
 
 SUBSAMPLE_SHARE = 0.8

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from validomics.estimates import Comparison, Estimate
+from validomics.files.writing import FilePath, write_results
 from validomics.inputs import Floats
 from validomics.survival.follow_up import METHODS
 
@@ -76,6 +77,12 @@ class Leaderboard:
         from validomics.challenge.plots import draw
 
         return draw(self, kind)
+
+    def write_report(self, folder: FilePath, overwrite: bool = False) -> None:
+        """Write the CSV tables and `report.html` into a folder."""
+        from validomics.challenge.report import result_files
+
+        write_results(folder, result_files(self), overwrite)
 
     def summary(self) -> str:
         """Which model is best, whether its lead is real, and what the crowd scores."""

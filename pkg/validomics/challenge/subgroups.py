@@ -11,7 +11,7 @@ import pandas as pd
 
 from validomics.challenge.ranking import Endpoint
 from validomics.inputs import as_vector, listing
-from validomics.survival.concordance import Entries
+from validomics.survival.follow_up import Entries
 
 MOST_LEVELS = 20
 

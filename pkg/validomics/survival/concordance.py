@@ -8,15 +8,13 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from validomics._core.concordance_order import sort_columns
 from validomics.estimates import Comparison, Estimate
-from validomics.inputs import Floats, align, as_matrix, as_vector, require_finite
+from validomics.inputs import Floats, align, as_matrix, require_finite
 from validomics.parallel import map_in_order
-from validomics.survival.follow_up import group_codes, make_timeline
+from validomics.survival.follow_up import Entries, group_codes, make_timeline, sorted_vector
 
-Entries = NDArray[np.uint64]
 Result = TypeVar("Result")
 
 NO_PAIRS = "no pair is comparable: no event is known to come before another patient's time"
@@ -93,8 +91,6 @@ def concordance(
     timeline = make_timeline(time, event, method, strata, weights, horizon, event_value)
     estimate, influence, variance, counts = timeline.fit(_sorted_risk(risk, "risk"), 0)
     se, reason = _standard_error(estimate, influence, variance, cluster)
-    if weights is None and method != "uno":
-        counts = tuple(map(int, counts))  # type: ignore[assignment]
     return Concordance(
         estimate=estimate,
         se=se,
@@ -182,7 +178,7 @@ def map_sorted_blocks(
 
 
 def _sorted_risk(risk: Any, name: str) -> Entries:
-    return sort_columns(as_vector(risk, name, allow_infinite=True)[:, None])[0]
+    return sorted_vector(risk, name, allow_infinite=True)[1]
 
 
 def _standard_error(

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import re
+from collections.abc import Iterable, Set
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,9 @@ from validomics._core.concordance import Timeline
 from validomics._core.concordance_order import sort_columns
 from validomics.inputs import Floats, as_vector, listing, place
 from validomics.outcomes import Flags, event_indicator
+
+Entries = NDArray[np.uint64]  # columns as the kernel sorts them, one to a row
+_FLOAT = np.dtype(np.float64)
 
 METHODS = {"harrell": "Harrell's C", "uno": "Uno's C", "dream": "Challenge C"}
 
@@ -30,6 +35,17 @@ def _not_negative(values: Any, name: str) -> Floats:
     if vector.size and vector[lowest := int(vector.argmin())] < 0:
         raise ValueError(f"{name} is negative ({vector[lowest]:g}) at {place(values, lowest)}")
     return vector
+
+
+def sorted_vector(values: Any, name: str, allow_infinite: bool = False) -> tuple[Floats, Entries]:
+    """A checked vector as one column, and its sorted entries."""
+    # In a small cohort the usual checks cost more than the sort, which sees every value anyway.
+    plain = type(values) is np.ndarray and values.ndim == 1 and values.dtype is _FLOAT
+    column = (values if plain else as_vector(values, name, allow_infinite=allow_infinite))[:, None]
+    entries, finite = sort_columns(column)
+    if not finite:
+        as_vector(values, name, allow_infinite=allow_infinite)
+    return column, entries
 
 
 def group_codes(labels: Any, name: str) -> NDArray[np.intp]:
@@ -59,16 +75,19 @@ def make_timeline(
         raise ValueError(f"method must be one of {listing(METHODS)}; got {method!r}")
     if horizon is not None and not horizon >= 0:
         raise ValueError(f"horizon must be a time, in the units of `time`; got {horizon!r}")
-    times = follow_up_times(time)[:, None]
-    return Timeline(
+    times, order = sorted_vector(time, "time")
+    timeline = Timeline(
         times,
-        sort_columns(times)[0],
+        order,
         event_indicator(event, event_value),
         None if weights is None else _not_negative(weights, "weights"),
         None if strata is None else group_codes(strata, "strata"),
         method,
         math.inf if horizon is None else horizon,
     )
+    if timeline.earliest < 0:
+        follow_up_times(time)  # raises, and says where
+    return timeline
 
 
 def survival_outcome(y: Any) -> tuple[Floats, Flags]:
@@ -95,10 +114,10 @@ def survival_outcome(y: Any) -> tuple[Floats, Flags]:
     return follow_up_times(columns[time], time), event_indicator(columns[event], name=event)
 
 
-def names_with(words: frozenset[str], names: Any) -> list[str]:
-    """The names that contain one of the words, as `OS_MONTHS` contains "months"."""
-    spaced = ("".join(c if c.isalpha() else " " for c in name.casefold()) for name in names)
-    return [name for name, text in zip(names, spaced, strict=True) if words & set(text.split())]
+def names_with(words: Set[str], names: Iterable[str], only: Set[str] | None = None) -> list[str]:
+    """The names with one of the words, as `OS_MONTHS` has "months", and none outside `only`."""
+    parts = {name: set(re.findall(r"[^\W\d_]+", name.casefold())) for name in names}
+    return [name for name, own in parts.items() if own & words and (only is None or own <= only)]
 
 
 def _time_and_event_names(columns: dict[str, Any]) -> tuple[str, str]:

@@ -1,0 +1,180 @@
+"""A whole challenge from its files: outcomes, submissions and a manifest."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from validomics.challenge.leaderboard import leaderboard
+from validomics.challenge.outcomes import as_numbers, outcome_columns, set_column
+from validomics.challenge.phases import HIDDEN_NAMES, LIVE_NAMES, phase_members
+from validomics.challenge.result import Leaderboard
+from validomics.challenge.submissions import (
+    Rejection,
+    Submissions,
+    enrolled,
+    read_manifest,
+    read_submissions,
+)
+from validomics.files import find_column, read_samples
+from validomics.inputs import listing
+from validomics.outcomes import event_indicator
+
+
+@dataclass(frozen=True)
+class Challenge:
+    """What the files hold. Outcomes and risks are interpreted only for the patients being scored.
+
+    Attributes:
+        patients: The table of outcomes.
+        phases: Each patient's test set, as an ordered categorical that is missing outside them.
+    """
+
+    patients: pd.DataFrame
+    time: str
+    event: str
+    event_value: str | None
+    phases: pd.Series | None
+    submissions: Submissions
+    manifest: pd.DataFrame | None
+
+    @classmethod
+    def read(
+        cls,
+        outcomes: Path,
+        predictions: Path,
+        manifest: Path | None,
+        *,
+        id_column: str | None,
+        time: str | None,
+        event: str | None,
+        event_value: str | None,
+        sets: str | None,
+        phases: Sequence[str] | None,
+    ) -> Self:
+        patients = read_samples(outcomes, id_column, [name for name in (time, event) if name])
+        time, event = outcome_columns(patients, time, event)
+        if sets is None:
+            sets = set_column(patients)
+        else:
+            sets = None if sets == "none" else find_column(patients, sets)
+        if phases and not sets:
+            raise ValueError("--phases orders the test sets, so name their column with --sets")
+        membership = _phase_of(patients[sets], phases) if sets else None
+        entries = read_manifest(manifest) if manifest else None
+        not_models = [time, event, *([sets] if sets else [])]
+        other_inputs = [outcomes, *([manifest] if manifest else [])]
+        submissions = read_submissions(predictions, not_models, other_inputs)
+        return cls(patients, time, event, event_value, membership, submissions, entries)
+
+    @property
+    def has_live_phase(self) -> bool:
+        names = [] if self.phases is None else list(self.phases.cat.categories)
+        if len(names) > 1:
+            return names[0] not in HIDDEN_NAMES
+        return bool(LIVE_NAMES.intersection(names))
+
+    def live_board(self, method: str, horizon: float | None) -> tuple[Leaderboard, list[Rejection]]:
+        """Every model on the first test set, made as if no other patient existed."""
+        if self.phases is None:
+            raise ValueError("the live page needs to know who is hidden: name a column with --sets")
+        if (first := self.phases.cat.categories[0]) in HIDDEN_NAMES:
+            raise ValueError(f"the live page shows the first test set, but that is {first!r}")
+        patients, _ = self._with_outcomes(self.patients[self.phases.cat.codes == 0])
+        risks, rejected, manifest = self._entrants(patients.index)
+        board = leaderboard(
+            *self._follow_up(patients, self.time, self.event, self.event_value),
+            risks,
+            method=method,
+            horizon=horizon,
+            manifest=None
+            if manifest is None
+            else manifest.drop(columns="selected", errors="ignore"),
+            models_per_team=risks.shape[1],
+            subsamples=0,
+            permutations=0,
+            communities=0,
+        )
+        return board, rejected
+
+    def final_board(
+        self,
+        subgroups: Mapping[str, Sequence[float]],
+        second: tuple[str | None, str, str | None] | None,
+        **settings: Any,
+    ) -> tuple[Leaderboard, list[Rejection], list[str]]:
+        """The full evaluation, with the rejected submissions and notes on patients left out.
+
+        Args:
+            subgroups: Cut points, if any, by column.
+            second: The second endpoint's time column, event column and event value.
+            settings: Passed to `leaderboard`.
+        """
+        tested = self.patients if self.phases is None else self.patients[self.phases.notna()]
+        patients, notes = self._with_outcomes(tested)
+        if self.phases is not None:
+            settings["test_sets"] = self.phases[patients.index]
+            settings["phases"] = list(self.phases.cat.categories)
+            if unscored := len(self.patients) - len(tested):
+                notes.append(
+                    f"Patients left out because their {self.phases.name!r} is not "
+                    f"{' or '.join(settings['phases'])}: {unscored:,}."
+                )
+        if second:
+            time = find_column(patients, second[0] or self.time)
+            event = find_column(patients, second[1])
+            settings["second_endpoint"] = self._follow_up(patients, time, event, second[2])
+        cuts = {find_column(patients, name): points for name, points in subgroups.items()}
+        variables = {n: as_numbers(patients[n]) if cuts[n] else patients[n] for n in cuts}
+        risks, rejected, manifest = self._entrants(patients.index)
+        board = leaderboard(
+            *self._follow_up(patients, self.time, self.event, self.event_value),
+            risks,
+            manifest=manifest,
+            subgroups=variables or None,
+            cut_points={name: points for name, points in cuts.items() if points},
+            **settings,
+        )
+        return board, rejected, notes
+
+    def _with_outcomes(self, patients: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+        known = patients[self.time].notna() & patients[self.event].notna()
+        if not known.any():
+            raise ValueError(f"no patient to score has both {self.time!r} and {self.event!r}")
+        note = (
+            f"Left out for every model, for want of an outcome: {listing(patients.index[~known])}."
+        )
+        return patients[known], [] if known.all() else [note]
+
+    @staticmethod
+    def _follow_up(
+        patients: pd.DataFrame, time: str, event: str, event_value: str | None
+    ) -> tuple[pd.Series, pd.Series]:
+        stated = patients[event].dropna()
+        flags = pd.Series(event_indicator(stated, event_value, event), stated.index, dtype=float)
+        return as_numbers(patients[time]), flags.reindex(patients.index)
+
+    def _entrants(
+        self, patients: pd.Index
+    ) -> tuple[pd.DataFrame, list[Rejection], pd.DataFrame | None]:
+        risks, rejected = self.submissions.risks(patients)
+        manifest = self.manifest
+        if manifest is not None:
+            risks, rejected, manifest = enrolled(risks, rejected, manifest)
+        if not risks.shape[1]:
+            causes = "".join(f"\n  {rejection}" for rejection in rejected[:5])
+            raise ValueError(f"no submission can be scored{causes or ': none was found'}")
+        return risks, rejected, manifest
+
+
+def _phase_of(labels: pd.Series, phases: Sequence[str] | None) -> pd.Series:
+    labelled = labels.dropna()
+    members = phase_members(labelled, phases)
+    phase = pd.Series(index=labels.index, dtype=pd.CategoricalDtype(list(members), ordered=True))
+    for name, chosen in members.items():
+        phase[labelled.index[chosen]] = name
+    return phase.rename(labels.name)
