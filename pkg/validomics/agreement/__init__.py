@@ -1,0 +1,1 @@
+"""Agreement beyond chance: between two raters, and between gene signatures."""
