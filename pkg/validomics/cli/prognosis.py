@@ -1,0 +1,165 @@
+"""`validomics prognosis`: what the genes add to a clinical survival model."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+import validomics as vo
+from validomics.challenge.outcomes import outcome_columns
+from validomics.classification.cohorts import in_training
+from validomics.cli.options import add_output_options, add_reading_options, add_run_options, names
+from validomics.files import find_column, read_cohort, read_samples
+from validomics.files.writing import claim_folder
+from validomics.inputs import listing
+from validomics.survival.follow_up import METHODS
+
+Parts = dict[str, Any]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("expression", type=Path, nargs="?", metavar="EXPRESSION", help="the expression matrix")
+    add("samples", type=Path, metavar="SAMPLES", help="the table of outcomes and clinical data")
+    add("--time", metavar="COLUMN", help="follow-up times (default: found by name)")
+    add("--event", metavar="COLUMN", help="event indicators (default: found by name)")
+    add("--event-value", metavar="LABEL", help="the label of an event, if it is not plain")
+    add("--clinical", type=names, default=[], metavar="A,B", help="the clinical columns")
+    add("--categorical", type=names, default=[], metavar="A,B", help="those coded as numbers")
+    add("--log2", action="store_true", help="take log2 of the expression values")
+    add("--copy-number", type=Path, metavar="FILE", help="log ratios, for genomic instability")
+    add_reading_options(parser)
+
+    add = parser.add_argument_group("independent cohort").add_argument
+    add("--split", metavar="COLUMN", help="a column that marks training and validation patients")
+    add("--training", metavar="LABEL", help="that column's label for training, if not obvious")
+    add("--validation", type=Path, nargs="+", metavar="FILE", help="its [EXPRESSION] SAMPLES")
+    add("--validation-copy-number", type=Path, metavar="FILE", help="its log ratios")
+
+    add = parser.add_argument_group("models").add_argument
+    add("--models", type=names, metavar="A,B", help="such as forest:clinical+top_genes,winner")
+    add("--compare", type=names, metavar="A,B", help="the headline's two models")
+    add("--top-genes", type=int, default=50, metavar="N", help="size of top_genes (default: 50)")
+    add("--gene-lists", type=Path, metavar="FILE", help="metagenes, as a GMT file or a table")
+    add("--profile", type=Path, metavar="FILE", help="a good-prognosis profile")
+    add("--profile-genes", metavar="COLUMN", help="its identifiers (default: the first column)")
+    add("--profile-values", metavar="COLUMN", help="its values")
+    add("--instability-threshold", type=float, default=0.2, metavar="X", help="(default: 0.2)")
+    for role, meaning in (("nodes", "positive nodes"), ("size", "tumour size"), ("er", "ER")):
+        add(f"--{role}", default=role, metavar="COLUMN", help=f"{meaning}, for winner")
+    add("--size-limit", type=float, default=30, metavar="X", help="for winner (default: 30 mm)")
+
+    add = parser.add_argument_group("evaluation").add_argument
+    add("--folds", type=int, default=5, metavar="N", help="folds of each repeat (default: 5)")
+    add("--repeats", type=int, default=5, metavar="N", help="repeats of the CV (default: 5)")
+    add("--method", choices=list(METHODS), default="harrell", help="the kind of C")
+    add("--horizon", type=float, metavar="TIME", help="judge C up to this time")
+    add_output_options(parser, "prognosis")
+    add_run_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    _check_options(arguments)
+    claim_folder(arguments.output, arguments.overwrite)
+    notes: list[str] = []
+    files = arguments.expression, arguments.samples, arguments.copy_number
+    training, table = _read(*files, arguments, notes)
+    validation = None
+    if arguments.split:
+        training, validation = _split(training, table, arguments, notes)
+    elif arguments.validation:
+        expression, samples = [None, *arguments.validation][-2:]
+        validation, _ = _read(
+            expression, samples, arguments.validation_copy_number, arguments, notes
+        )
+    columns = arguments.profile_genes, arguments.profile_values
+    passed_on = ("compare", "folds", "repeats", "top_genes", "instability_threshold", "log2")
+    passed_on += ("method", "horizon", "event_value", "seed")
+    result = vo.prognosis(
+        **training,
+        **{name: getattr(arguments, name) for name in passed_on},
+        validation=validation,
+        models=_models(arguments),
+        profile=vo.read_profile(arguments.profile, *columns) if arguments.profile else None,
+        gene_lists=dict(vo.read_gene_sets(arguments.gene_lists)) if arguments.gene_lists else None,
+        n_jobs=arguments.jobs,
+        progress=not arguments.quiet,
+    )
+    outcome = {"time": training["time"].name, "event": training["event"].name}
+    result = replace(result, notes=(*notes, *result.notes), settings=outcome | result.settings)
+    result.write_report(arguments.output, arguments.overwrite)
+    print(result, *result.notes, f"Report: {arguments.output / 'report.html'}", sep="\n")
+
+
+def _check_options(arguments: argparse.Namespace) -> None:
+    if arguments.split and arguments.validation:
+        raise ValueError("give the independent cohort by --split or by --validation, not both")
+    if arguments.training and not arguments.split:
+        raise ValueError("--training names a label of the --split column, so it needs --split")
+    expected = ["EXPRESSION", "SAMPLES"] if arguments.expression else ["SAMPLES"]
+    if arguments.validation and len(arguments.validation) != len(expected):
+        raise ValueError(f"--validation takes {' and '.join(expected)}, like the training cohort")
+    if bool(arguments.validation_copy_number) != bool(
+        arguments.validation and arguments.copy_number
+    ):
+        raise ValueError("--validation-copy-number goes with both --validation and --copy-number")
+    if not (arguments.expression or arguments.copy_number or arguments.clinical):
+        raise ValueError("give an expression file, --copy-number or --clinical")
+
+
+def _read(
+    expression: Path | None,
+    samples: Path,
+    copy_number: Path | None,
+    arguments: argparse.Namespace,
+    notes: list[str],
+) -> tuple[Parts, pd.DataFrame]:
+    """The arguments of `prognosis` for one cohort, and its whole sample table."""
+    table = read_samples(samples, arguments.id_column, arguments.clinical)
+    time, event = outcome_columns(table, arguments.time, arguments.event)
+    wanted = [*arguments.clinical, *arguments.categorical]
+    clinical = list(dict.fromkeys(find_column(table, name) for name in wanted))
+    categories = {find_column(table, name): "category" for name in arguments.categorical}
+    parts: Parts = {}
+    for name, path in (("expression", expression), ("copy_number", copy_number)):
+        if path is not None:
+            cohort = read_cohort(
+                path,
+                samples,
+                outcomes=[time, event],
+                id_column=arguments.id_column,
+                genes_in=arguments.genes_in,
+            )
+            parts[name] = cohort.expression
+            table = table[table.index.isin(cohort.samples.index)]
+            notes += [note for note in cohort.notes if note not in notes]
+    if (unknown := table[[time, event]].isna().any(axis=1)).any():
+        notes.append(f"Left out for lack of an outcome: {listing(table.index[unknown])}.")
+        table = table[~unknown]
+    parts = {name: matrix.loc[table.index] for name, matrix in parts.items()}
+    parts |= {"time": table[time], "event": table[event]}
+    if clinical:
+        parts["clinical"] = table[clinical].astype(categories)
+    return parts, table
+
+
+def _split(
+    parts: Parts, table: pd.DataFrame, arguments: argparse.Namespace, notes: list[str]
+) -> list[Parts]:
+    cohorts = in_training(table, arguments.split, arguments.training)
+    if unmarked := (~cohorts[0] & ~cohorts[1]).sum():
+        notes.append(f"Patients left out because {arguments.split} is missing: {unmarked}.")
+    return [{name: part[rows] for name, part in parts.items()} for rows in cohorts]
+
+
+def _models(arguments: argparse.Namespace) -> dict[str, Any] | None:
+    if arguments.models is None:
+        return None
+    roles = {role: getattr(arguments, role) or None for role in ("nodes", "size", "er")}
+    winner = vo.WinnerEnsemble(**roles, size_limit=arguments.size_limit, seed=arguments.seed)
+    wanted = [*(arguments.compare or []), *arguments.models]
+    return {name: winner if name == "winner" else name for name in wanted if name != "chance"}

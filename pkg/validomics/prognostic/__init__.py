@@ -1,0 +1,1 @@
+"""Prognostic models, the features they are built on, and their honest comparison."""

@@ -1,0 +1,192 @@
+"""What the prognostic estimators share: reading their input, and a prediction that is a risk."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from coxdev import CoxDeviance
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from validomics.arrays.protection import refuse_protected_outcome
+from validomics.clinical import ClinicalEncoding
+from validomics.inputs import Floats, align, as_matrix, listing
+from validomics.outcomes import Flags
+from validomics.preparation import as_labelled
+from validomics.survival.follow_up import survival_outcome
+from validomics.survival.scorer import concordance_scorer
+
+
+def as_table(X: Any, name: str = "X") -> pd.DataFrame:
+    """A DataFrame as it is, and an array with its columns numbered."""
+    X = as_labelled(X, name)
+    if isinstance(X, pd.DataFrame):
+        return X
+    return pd.DataFrame(as_matrix(X, name, check=False), copy=False)
+
+
+def select(table: pd.DataFrame, names: Iterable[Any], name: str = "X") -> pd.DataFrame:
+    """The named columns, in that order."""
+    wanted = pd.Index([names] if isinstance(names, str) else names)
+    if table.columns.equals(wanted):
+        return table
+    positions = table.columns.get_indexer_for(wanted)
+    if (positions < 0).any():
+        absent = wanted.difference(table.columns, sort=False)
+        raise ValueError(f"{name} lacks the columns {listing(absent)}")
+    if len(positions) > len(wanted):
+        repeated = table.columns[table.columns.duplicated()].intersection(wanted)
+        raise ValueError(f"{name} has several columns named {listing(repeated)}")
+    return table.iloc[:, positions]
+
+
+def find_genes(columns: pd.Index, genes: Iterable[Any], owner: str) -> pd.Series:
+    """The column of each gene, apart from letter case; None where absent, as under half may be."""
+    wanted = list(dict.fromkeys([genes] if isinstance(genes, str) else genes))
+    names = columns.tolist()
+    by_text = {str(name): name for name in names}
+    matches = [by_text.get(str(gene)) for gene in wanted]
+    if None in matches:
+        by_key = {text.strip().casefold(): name for text, name in by_text.items()}
+        keys = [str(gene).strip().casefold() for gene in wanted]
+        matches = [by_key.get(k) if m is None else m for m, k in zip(matches, keys, strict=True)]
+    found = pd.Series(matches, index=wanted, dtype=object)
+    if not wanted or 2 * found.count() < len(wanted):
+        raise ValueError(
+            f"only {found.count()} of the {len(wanted)} genes of {owner} are in the expression "
+            f"data, and half are needed. It lists {listing(wanted, 3)}; the data has "
+            f"{listing(names, 3)}"
+        )
+    return found
+
+
+def training_data(X: Any, y: Any) -> tuple[pd.DataFrame, Floats, Flags]:
+    """The table, times and events of the same patients, in one order."""
+    (labelled, y), _ = align(X=as_labelled(X), y=y)
+    time, event = survival_outcome(y)
+    if not event.any():
+        raise ValueError("y holds no event, so there is nothing to learn from")
+    refuse_protected_outcome(labelled, time)
+    refuse_protected_outcome(labelled, event)
+    return as_table(labelled), time, event
+
+
+def survival_target(time: Floats, event: Flags) -> np.ndarray:
+    """A `y` that scikit-survival's estimators take too."""
+    return np.rec.fromarrays([event, time], names=["event", "time"]).view(np.ndarray)
+
+
+def log_rank_scores(time: Floats, event: Flags) -> Floats:
+    """Observed minus expected events of each patient: high for an early event."""
+    likelihood = CoxDeviance(time, event, tie_breaking="breslow")
+    return -likelihood(np.zeros(len(time))).gradient / 2
+
+
+def centre_and_scale(matrix: Floats) -> tuple[Floats, Floats]:
+    """Column means and SDs. A constant column gets an infinite SD, which turns it into zeros."""
+    spread = matrix.std(axis=0, ddof=min(len(matrix) - 1, 1))
+    return matrix.mean(axis=0), np.where(np.ptp(matrix, axis=0) > 0, spread, np.inf)
+
+
+class TableEncoding:
+    """`ClinicalEncoding`'s rules, with the numeric columns as one block: they may be genes.
+
+    Attributes:
+        columns: The columns of the training table.
+        names: The columns of the matrix: first the numeric ones, then the others.
+        sources: For each of those, the column of the table that it comes from.
+    """
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        self.columns = table.columns
+        self._numeric = np.array([dtype.kind in "biuf" for dtype in table.dtypes.to_numpy()])
+        self.names = table.columns[self._numeric].tolist()
+        self.sources = list(self.names)
+        self._clinical = None
+        if not self._numeric.all():
+            others = table.columns[~self._numeric]
+            self._clinical = ClinicalEncoding.learn(table[others])
+            self.names += self._clinical.names
+            for source, variable in zip(others, self._clinical.variables, strict=True):
+                self.sources += [source] * len(variable.names)
+        self._medians = column_medians(self._numbers(table))
+
+    def transform(self, X: Any) -> Floats:
+        table = as_table(X)
+        if isinstance(as_labelled(X), pd.DataFrame):
+            table = select(table, self.columns)
+        elif table.shape[1] == len(self.columns):
+            table = table.set_axis(self.columns, axis=1)
+        else:
+            raise ValueError(f"X has {table.shape[1]} columns; training had {len(self.columns)}")
+        matrix = self._numbers(table)
+        if (gaps := np.isnan(matrix)).any():
+            matrix = np.where(gaps, self._medians, matrix)
+        if self._clinical is None:
+            return matrix
+        return np.hstack([matrix, self._clinical.transform(table)])
+
+    def _numbers(self, table: pd.DataFrame) -> Floats:
+        if not self._numeric.any():
+            return np.empty((len(table), 0))
+        block = table if self._numeric.all() else table.loc[:, self._numeric]
+        return as_matrix(block, "X", allow_missing=True)
+
+
+def column_medians(matrix: Floats) -> Floats:
+    """Column medians that skip gaps; 0 for an empty column."""
+    ordered = np.sort(matrix.T, axis=1)  # NaN goes last
+    seen, columns = np.count_nonzero(ordered == ordered, axis=1), np.arange(len(ordered))
+    return np.nan_to_num((ordered[columns, (seen - 1) // 2] + ordered[columns, seen // 2]) / 2)
+
+
+class RiskEstimator(BaseEstimator):
+    """An estimator whose prediction is higher for a patient whose event should come sooner."""
+
+    def score(self, X: Any, y: Any) -> float:
+        """Harrell's C of the predicted risks."""
+        (X, y), _ = align(X=as_labelled(X), y=y)
+        return concordance_scorer(self, X, y)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
+        tags.target_tags.required = True
+        return tags
+
+
+class RiskModel(RiskEstimator):
+    """A learner on a numeric matrix, with categories and gaps settled inside the fit."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from the training patients.
+
+        Args:
+            X: Patients × variables. Text and category columns become indicators. A gap takes the
+                training median or the commonest level.
+            y: Times and events: a frame with `time` and `event`, or scikit-survival's array.
+        """
+        table, time, event = training_data(X, y)
+        self.encoding_ = TableEncoding(table)
+        self.n_features_in_ = table.shape[1]
+        return self.fit_matrix(self.encoding_.transform(table), time, event)
+
+    def predict(self, X: Any) -> Floats:
+        """Each patient's risk. A DataFrame's columns are matched by name."""
+        check_is_fitted(self)
+        return self.predict_matrix(self.encoding_.transform(X))
+
+    def fit_matrix(self, matrix: Floats, time: Floats, event: Flags) -> Self:
+        """`fit` for checked arrays with no gaps."""
+        raise NotImplementedError
+
+    def predict_matrix(self, matrix: Floats) -> Floats:
+        """`predict` for a checked array with no gaps."""
+        raise NotImplementedError
+
+    def training_risk(self, matrix: Floats) -> Floats:
+        """The risks of the training patients, as a yardstick for those of new patients."""
+        return self.predict_matrix(matrix)

@@ -1,0 +1,72 @@
+"""The genomic instability index: how much of a tumour's genome is gained or lost."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import TransformerMixin
+
+from validomics.inputs import Floats, as_matrix, as_vector, listing, place
+from validomics.prognostic.base import RiskEstimator, as_table
+
+
+def genomic_instability(copy_number: Any, threshold: float = 0.2, lengths: Any = None) -> pd.Series:
+    """The share of genes, or of the genome, whose copy-number log ratio passes ±`threshold`.
+
+    Args:
+        copy_number: Patients × genes or regions, as log2 ratios or as calls such as −2 to 2, with
+            0 for normal. A missing value is left out of that patient's share.
+        threshold: The absolute value that a gain or loss exceeds.
+        lengths: Each column's length, which makes this a share of the genome. A Series is matched
+            to the columns by name.
+    """
+    if not 0 <= threshold < np.inf:
+        raise ValueError(f"threshold must be a log ratio from 0 up; got {threshold!r}")
+    table = as_table(copy_number, "copy_number")
+    values = as_matrix(table, "copy_number", allow_missing=True)
+    weights = np.ones(values.shape[1]) if lengths is None else _lengths(lengths, table.columns)
+    seen, lost, gained = values == values, values < -threshold, values > threshold
+    if not (values < 0).any() and np.count_nonzero(gained) > 0.9 * np.count_nonzero(seen):
+        raise ValueError(
+            "copy_number has no negative value and nearly all pass the threshold, like counts of "
+            "copies; give log ratios, such as log2(copies / 2)"
+        )
+    measured = np.einsum("ij,j->i", seen, weights)
+    if not measured.all():
+        raise ValueError(f"copy_number has no value at {place(table, int(measured.argmin()))}")
+    altered = np.einsum("ij,j->i", lost | gained, weights)
+    return pd.Series(altered / measured, table.index, name="instability")
+
+
+def _lengths(lengths: Any, columns: pd.Index) -> Floats:
+    if isinstance(lengths, pd.Series):
+        if len(absent := columns.difference(lengths.index)):
+            raise ValueError(f"lengths lacks the columns {listing(absent)}")
+        lengths = lengths.loc[columns]
+    weights = as_vector(lengths, "lengths")
+    if len(weights) != len(columns) or (weights < 0).any():
+        raise ValueError("lengths must hold one length, from 0 up, for each column of copy_number")
+    return weights
+
+
+class GenomicInstability(TransformerMixin, RiskEstimator):
+    """`genomic_instability` as a risk, or as one column for another model. Nothing is learnt."""
+
+    def __init__(self, threshold: float = 0.2, lengths: Any = None) -> None:
+        self.threshold = threshold
+        self.lengths = lengths
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.n_features_in_ = as_table(X).shape[1]
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        return genomic_instability(X, self.threshold, self.lengths).to_numpy()
+
+    def transform(self, X: Any) -> Floats:
+        return self.predict(X)[:, None]
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return np.array(["instability"], dtype=object)
