@@ -16,8 +16,6 @@ cdef enum:
     WIDTH = 16
     GRID = 4  # zones along each side
 
-LANES = WIDTH
-
 cdef double SMOOTHING = 100
 cdef double NOISE_FRACTION = 0.5
 cdef double CONTRAST_TAU = 0.03
@@ -25,6 +23,8 @@ cdef double SCALE_TAU = 10
 cdef double SMALLEST_VALUE = 2.0 ** -20
 cdef double DETECTION_TAU = 0.015
 cdef double SATURATION = 46000
+
+LANES, TAU, SATURATED_ABOVE = WIDTH, DETECTION_TAU, SATURATION
 
 ctypedef double[WIDTH] Row
 

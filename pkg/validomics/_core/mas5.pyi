@@ -2,6 +2,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 LANES: int
+TAU: float
+SATURATED_ABOVE: float
 
 def summarize(
     intensity: NDArray[np.float64],

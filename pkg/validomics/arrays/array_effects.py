@@ -41,7 +41,7 @@ class NaturalSpline:
 
 
 def bin_weights(levels: Floats, null: np.ndarray) -> tuple[Floats, Floats]:
-    """Probes × bins weights that average the null probes in equal steps of intensity, and counts."""
+    """Weights (probes × bins) that average null probes in equal steps of intensity; and counts."""
     edges = np.linspace(levels[null].min(), levels[null].max(), _BINS + 1)
     members = (np.digitize(levels, edges[1:-1])[:, None] == np.arange(_BINS)) & null[:, None]
     counts = members.sum(axis=0)

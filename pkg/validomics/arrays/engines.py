@@ -67,6 +67,8 @@ def bioconductor(arrays: Iterable[Array], layout: Layout, threads: int) -> Summa
     remaining = iter(arrays)
     batch_size = max(_BATCH_CELLS // layout.size[0] ** 2, 1)
     while batch := list(itertools.islice(remaining, batch_size)):
+        for array in batch:
+            _require_testable(array, layout)
         result = session.call(
             "affy.R",
             "run_mas5",
@@ -77,6 +79,20 @@ def bioconductor(arrays: Iterable[Array], layout: Layout, threads: int) -> Summa
             mm=layout.mm,
         )
         yield from zip(batch, result["signal"], result["pvalues"], strict=True)
+
+
+def _require_testable(array: Array, layout: Layout) -> None:
+    """`mas5calls` crashes the process on a set whose every unsaturated pair scores exactly τ."""
+    pm, mm = array.scan.intensity[layout.pm], array.scan.intensity[layout.mm]
+    firsts = np.cumsum(layout.pairs) - layout.pairs
+    saturated = mm > kernel.SATURATED_ABOVE
+    saturated &= ~np.repeat(np.logical_and.reduceat(saturated, firsts), layout.pairs)
+    idle = np.logical_and.reduceat(saturated | ((pm - mm) / (pm + mm) == kernel.TAU), firsts)
+    if idle.any():
+        raise ValueError(
+            f"affy cannot call {layout.probe_sets[idle.argmax()]} on {array.name}, as no probe "
+            "pair is left to test; use the native engine"
+        )
 
 
 ENGINES = {"native": native, "bioconductor": bioconductor}

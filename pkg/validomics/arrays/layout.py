@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import platformdirs
 from numpy.typing import NDArray
 
 from validomics.arrays import cel
@@ -26,7 +25,6 @@ from validomics.inputs import listing
 Cells = NDArray[np.int32]
 
 _TEXT, _BINARY = b"[CDF]", b"\x43\0\0\0"
-_WORTH_CACHING = 1 << 21  # bytes of CDF; makecdfenv takes seconds over a whole-genome chip
 
 
 @dataclass(frozen=True)
@@ -110,7 +108,8 @@ def load_layout(cdf: FilePath | None, chip: str) -> Layout:
         return _from_package(str(cdf))
     except session.MissingRError as error:
         raise session.MissingRError(
-            f"the layout of {chip} is missing. Give its CDF file as `cdf`, or get its package. {error}"
+            f"the layout of {chip} is missing. Name its CDF file with `cdf`, or get its package. "
+            f"{error}"
         ) from None
 
 
@@ -121,20 +120,21 @@ def _from_package(package: str) -> Layout:
 
 @functools.lru_cache(maxsize=2)
 def _from_file(path: Path, digest: str) -> Layout:
-    cached = platformdirs.user_cache_path("validomics") / f"layout-{digest}.npz"
-    with contextlib.suppress(OSError, ValueError, EOFError, zipfile.BadZipFile):
-        with cached.open("rb") as file:
-            return _layout(dict(np.load(file)))
+    """makecdfenv takes seconds over a chip, so its result is kept under the file's digest."""
+    from platformdirs import user_cache_path
+
+    cached = user_cache_path("validomics") / f"layout-{digest}.npz"
+    unusable = (OSError, ValueError, EOFError, zipfile.BadZipFile)
+    with contextlib.suppress(*unusable), cached.open("rb") as file:
+        return _layout(dict(np.load(file)))
     try:
-        content = cel.read_whole(path)
-        fields = _read_cdf(content)
+        fields = _read_cdf(cel.read_whole(path))
     except (cel.UnusableArray, session.RError) as error:
         raise ValueError(f"cannot read the layout {path}: {error}") from error
-    if len(content) >= _WORTH_CACHING:
-        with contextlib.suppress(OSError):  # a read-only home only costs time
-            cached.parent.mkdir(parents=True, exist_ok=True)
-            with atomic_path(cached, overwrite=True) as scratch:
-                np.savez(scratch, **fields)
+    with contextlib.suppress(OSError):  # a read-only home only costs time
+        cached.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_path(cached, overwrite=True) as scratch:
+            np.savez(scratch, **fields)
     return _layout(fields)
 
 

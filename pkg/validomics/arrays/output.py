@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-from validomics.files.writing import FilePath, _as_text, atomic_path, claim_folder, write_table
+from validomics.files.writing import FilePath, as_text, atomic_path, claim_folder, write_table
 
 if TYPE_CHECKING:
     from validomics.arrays.mas5 import Mas5Result
@@ -40,7 +40,7 @@ def save(result: Mas5Result, folder: FilePath, overwrite: bool, keep_failed: boo
 def _write_matrix(matrix: pd.DataFrame, path: Path, overwrite: bool) -> None:
     """Probe sets in rows, in single precision like a scan. pandas would take longer than MAS5."""
     rows = [row if row.dtype == object else row.astype(np.float32) for row in matrix.to_numpy()]
-    probe_sets = [_as_text(name) for name in matrix.columns.tolist()]
-    table = pa.table([probe_sets, *rows], ["probe_set", *map(_as_text, matrix.index)])
+    probe_sets = [as_text(name) for name in matrix.columns.tolist()]
+    table = pa.table([probe_sets, *rows], ["probe_set", *map(as_text, matrix.index)])
     with atomic_path(path, overwrite) as scratch:
         csv.write_csv(table, scratch)

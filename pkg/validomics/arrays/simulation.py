@@ -19,6 +19,8 @@ from validomics.inputs import Floats, as_count, as_matrix, listing
 
 CHIP = "Simulated"
 _PAIRS = 11
+# Reference, probe and target base of a PM cell, then of its MM. makecdfenv needs all four to occur.
+_BASES = [f"{t}\t{probe}\t{t}" for t, match in ("AT", "CG", "GC", "TA") for probe in (match, t)]
 _SMALLEST_SIDE = 64  # leaves each background zone enough cells
 
 
@@ -155,10 +157,9 @@ def write_cdf(path: FilePath, layout: Layout, chip: str = CHIP) -> None:
         lines += ["UnitType=3", "NumberBlocks=1", "", f"[Unit{unit}_Block1]", f"Name={name}"]
         lines += ["BlockNumber=1", *sizes, "StartPosition=0", f"StopPosition={len(pairs) - 1}"]
         lines += [f"CellHeader={fields}"]
-        # Against the target's A, a probe base of T is a perfect match and an A is a mismatch.
         lines += [
             f"Cell{i + 1}={cell % columns}\t{cell // columns}\tN\tcontrol\t{name}\t{i // 2}\t13"
-            f"\tA\t{'TA'[i % 2]}\tA\t{i // 2}\t{cell}\t-1\t-1\t99\t"
+            f"\t{_BASES[i % 8]}\t{i // 2}\t{cell}\t-1\t-1\t99\t"
             for i, cell in enumerate(pairs.ravel().tolist())
         ]
         lines += [""]

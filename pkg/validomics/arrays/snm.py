@@ -191,8 +191,8 @@ def _null_probes(pvalues: Floats, varying: np.ndarray) -> np.ndarray:
     null[np.argsort(pvalues, kind="stable")[:affected]] = False
     if null.sum() < _FEWEST_NULLS:
         raise ValueError(
-            f"array effects are learnt from probes that the biological variables do not affect, and "
-            f"only {null.sum()} seem so. Give snm the whole array, or set array_effects to false"
+            "array effects are learnt from probes that the biological variables do not affect, "
+            f"and only {null.sum()} seem so. Give snm the whole array, or turn array_effects off"
         )
     return null
 
@@ -203,7 +203,7 @@ def _remove_array_effects(
     if np.ptp(levels) <= 1e-3 * centred.std():
         raise ValueError(
             "the probes all have the same mean, so X holds no intensities to fit array effects to. "
-            "Give snm values that are not centred, or set array_effects to false"
+            "Give snm values that are not centred, or turn array_effects off"
         )
     data, spline = centred.copy(), NaturalSpline(levels)
     null_basis = model.basis[:, : model.null_rank]

@@ -61,7 +61,9 @@ run_mas5 <- function(intensity, size, pairs, pm, mm) {
     methods::getClass("AffyBatch", where = asNamespace("affy")),
     exprs = intensity, cdfName = "layout", ncol = size[1], nrow = size[2]
   )
-  signal <- Biobase::exprs(affy::mas5(batch, normalize = FALSE, verbose = FALSE))
+  utils::capture.output( # affy draws a progress bar whatever `verbose` says
+    signal <- Biobase::exprs(affy::mas5(batch, normalize = FALSE, verbose = FALSE))
+  )
   pvalues <- Biobase::assayDataElement(affy::mas5calls(batch, verbose = FALSE), "se.exprs")
   list(signal = signal[ids, , drop = FALSE], pvalues = pvalues[ids, , drop = FALSE])
 }

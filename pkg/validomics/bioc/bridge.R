@@ -36,7 +36,8 @@ run <- function(request) {
 
 # Scripts call this before they use a package. It names the command; it never installs.
 need <- function(...) {
-  absent <- Filter(function(package) !requireNamespace(package, quietly = TRUE), c(...))
+  loads <- function(package) suppressWarnings(requireNamespace(package, quietly = TRUE))
+  absent <- Filter(Negate(loads), c(...))
   if (length(absent) > 0) {
     stop(errorCondition(
       sprintf("R cannot load %s. %s", toString(absent), how_to_install(absent)),

@@ -59,7 +59,8 @@ plain_column <- function(column) {
 pack_table <- function(table) {
   columns <- structure(as.list(table$columns), names = table$names)
   columns[table$is_time] <- lapply(columns[table$is_time], function(seconds) {
-    if (all(seconds %% 86400 == 0, na.rm = TRUE)) .Date(seconds / 86400) else .POSIXct(seconds, "UTC")
+    days <- seconds / 86400
+    if (all(days == round(days), na.rm = TRUE)) .Date(days) else .POSIXct(seconds, "UTC")
   })
   list2DF(columns, length(table$ids))
 }
