@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from validomics import limits
+from validomics.files.names import match_ids
 from validomics.inputs import Floats, as_matrix, has_names, listing
 
 MAX_MISSING = 0.2
@@ -110,13 +111,14 @@ class Preparation:
                 plainly on another scale.
         """
         values, samples, features = as_features(X, name)
-        values = _take(values, self._columns(features, values.shape[1], name))
+        notes: list[str] = []
+        values = _take(values, self._columns(features, values.shape[1], name, notes))
         if self.log2:
             values = _log2(values, self.offset, samples, self.features, name)
         gaps = np.isnan(values)
         _require_values(gaps, samples, name)
         self._check_scale(values, gaps, name)
-        return _fill(values, gaps, self.medians, samples, name, [])
+        return _fill(values, gaps, self.medians, samples, name, notes)
 
     def subset(self, columns: ArrayLike) -> Preparation:
         """The same for a few features, given as columns of the prepared matrix, in that order."""
@@ -140,7 +142,9 @@ class Preparation:
         width, log2, offset = int(data["width"]), bool(data["log2"]), float(data["offset"])
         return cls(features, width=width, log2=log2, offset=offset, **arrays)
 
-    def _columns(self, found: pd.Index | None, width: int, name: str) -> NDArray[np.intp]:
+    def _columns(
+        self, found: pd.Index | None, width: int, name: str, notes: list[str]
+    ) -> NDArray[np.intp]:
         if self.features is None or found is None:
             if width != self.width:
                 raise ValueError(
@@ -153,9 +157,17 @@ class Preparation:
             return self.positions
         single = np.flatnonzero(~found.duplicated(keep=False))
         at = found[single].get_indexer(wanted)
+        if (at < 0).any():
+            at = match_ids(wanted.tolist(), found[single].tolist())
         if (at >= 0).all() and not wanted.has_duplicates:
+            if (altered := found[single[at]] != wanted).any():
+                notes.append(
+                    f"Feature names in {name} matched though R, letter case or spaces had "
+                    f"altered them: {altered.sum():,}, such as "
+                    f"{found[single[at]][altered][0]!r} to {wanted[altered][0]!r}."
+                )
             return single[at]
-        if len(absent := wanted[~wanted.isin(found)]):
+        if len(absent := wanted[(at < 0) & ~wanted.isin(found)]):
             hint = "; are its samples in rows, and its features named alike?"
             raise ValueError(
                 f"{name} lacks {len(absent):,} of the {len(wanted):,} features needed: "

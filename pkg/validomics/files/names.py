@@ -15,10 +15,18 @@ from validomics.inputs import listing
 
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 # 2-Mar, 02-Mar-24, Mar-02, 2024-03-02 and 3/2/2024; MARCH2, SEPT2 and DEC1 do not match.
-DATE_LIKE = (
-    rf"(?i)\d\d?[-./ ]+(?:{_MONTHS})(?:[-/ ]\d+)?|(?:{_MONTHS})[-/ ]\d\d?"
-    r"|\d{4}-\d\d-\d\d(?:[ T]00:00:00)?|\d\d?/\d\d?/\d{2,4}"
+_DATE_LINE = re.compile(
+    rf"\n(\d\d?[-./ ]+(?:{_MONTHS})(?:[-/ ]\d+)?|(?:{_MONTHS})[-/ ]\d\d?"
+    r"|\d{4}-\d\d-\d\d(?:[ T]00:00:00)?|\d\d?/\d\d?/\d{2,4})(?=\n)",
+    re.IGNORECASE,
 )
+
+
+def spreadsheet_dates(names: Iterable[Any]) -> list[str]:
+    """The distinct names that a spreadsheet has turned into dates, such as `2-Mar`."""
+    texts = map(str, names.tolist() if isinstance(names, pd.Index | pd.Series) else names)
+    suspects = [text for text in texts if "-" in text or "/" in text or " " in text]
+    return list(dict.fromkeys(_DATE_LINE.findall("\n".join(["", *suspects, ""]))))
 
 
 def loose(name: Any) -> str:
@@ -87,6 +95,8 @@ def r_name(name: str) -> str:
 
 
 def require_unique(ids: pd.Index, source: str) -> None:
+    if (blank := np.flatnonzero(ids == "")).size:
+        raise ValueError(f"{source} has no sample ID in data row {blank[0] + 1}")
     if ids.has_duplicates:
         repeated = listing(ids[ids.duplicated()].unique())
         raise ValueError(f"{source} repeats the sample IDs {repeated}; give each sample its own")

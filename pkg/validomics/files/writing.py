@@ -11,9 +11,9 @@ from typing import Any
 
 import pandas as pd
 
-FilePath = str | os.PathLike[str]
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+from validomics.files.cells import FORMULA
+from validomics.files.source import FilePath
+from validomics.inputs import has_names
 
 
 @contextmanager
@@ -62,17 +62,17 @@ def write_text(text: str, path: FilePath, overwrite: bool = False) -> None:
 
 
 def write_table(frame: pd.DataFrame, path: FilePath, overwrite: bool = False) -> None:
-    """Write a CSV, with the index where that is named."""
-    if any(name is not None for name in frame.index.names):
+    """Write a CSV, with the index unless that is mere row numbers."""
+    if has_names(frame.index):
         frame = frame.reset_index(allow_duplicates=True)
-    frame = frame.rename(columns=_as_text)
+    frame = frame.rename(columns=as_text)
     for position, dtype in enumerate(frame.dtypes):
-        if dtype.kind == "O":
-            frame.isetitem(position, frame.iloc[:, position].astype(object).map(_as_text))
+        if dtype.kind in "OU":
+            frame.isetitem(position, frame.iloc[:, position].astype(object).map(as_text))
     with atomic_path(path, overwrite) as scratch:
         frame.to_csv(scratch, index=False)
 
 
-def _as_text(value: Any) -> Any:
+def as_text(value: Any) -> Any:
     """A leading apostrophe stops a spreadsheet from running a name as a formula."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+    return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value

@@ -1,0 +1,139 @@
+"""What one cell means: text, a missing value, or a number in either decimal convention."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from validomics.inputs import Floats, listing
+
+MISSING = {"", "na", "n/a", "n.a.", "<na>", "nan", "null", "#n/a", "#na", "#null!", "#div/0!"}
+MISSING |= {"#value!", "#num!", "[not available]", "[not applicable]", "[not evaluated]"}
+MISSING |= {"[unknown]", "[discrepancy]", "[pending]"}
+# Among labels these can be real ones, as "-" is for a receptor.
+MISSING_NUMBER = MISSING | {".", "-", "--", "---", "–", "—", "?", "none", "unknown", "missing"}
+
+# What a spreadsheet would run, behind any apostrophes that guard it already.
+FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+NUMBER_LIKE = re.compile(r"[+\-−]?[.,]?\d[\d.,'’\s]*(?:[eE][+\-−]?\d+)?|[+-]?[iI]nf(?:inity)?")
+_EITHER = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")
+_GROUPED = {
+    ".": re.compile(r"[+-]?[1-9]\d{0,2}(?:[,'’\s]\d{3})+(?:\.\d*)?"),
+    ",": re.compile(r"[+-]?[1-9]\d{0,2}(?:[.'’\s]\d{3})+(?:,\d*)?"),
+}
+
+
+def clean(cell: str) -> str:
+    """A cell without stray spaces, and without the apostrophe that `write_table` guards it by."""
+    cell = cell.strip()
+    return cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell
+
+
+def is_text(cell: str) -> bool:
+    """Whether a cell is neither a number nor a missing one."""
+    return not NUMBER_LIKE.fullmatch(cell) and cell.casefold() not in MISSING_NUMBER
+
+
+def certain_mark(cells: Iterable[str]) -> str | None:
+    """The decimal mark of the first number that shows it: 1,5 and 1.234,5 do; 1,234 does not."""
+    for cell in cells:
+        last = max(cell.rfind("."), cell.rfind(","))
+        if last >= 0 and NUMBER_LIKE.fullmatch(cell) and not _EITHER.fullmatch(cell):
+            if cell.count(cell[last]) == 1:
+                return cell[last]
+            for mark, grouped in _GROUPED.items():
+                if grouped.fullmatch(cell):
+                    return mark
+    return None
+
+
+def decimal_mark(cells: Sequence[str], separator: str, place: str) -> str | None:
+    """The decimal mark of these cells, or None if they hold no mark at all."""
+    if mark := certain_mark(cells):
+        return mark
+    unsure = [cell for cell in cells if _EITHER.fullmatch(cell)]
+    commas = [cell for cell in unsure if "," in cell]
+    if not commas:
+        return "." if unsure else None
+    if separator == ";" and len(commas) == len(unsure):
+        return ","
+    raise ValueError(
+        f"{place}: the comma in {commas[0]!r} could mark decimals or thousands; "
+        "save the file with decimal points and no thousands separators"
+    )
+
+
+def to_number(cell: str, mark: str | None) -> float:
+    """A cell's number, or NaN if it is missing. Anything else raises ValueError."""
+    if cell.casefold() in MISSING_NUMBER:
+        return np.nan
+    cell = cell.replace("−", "-")
+    if _GROUPED[mark or "."].fullmatch(cell):
+        cell = re.sub(r"[.'’\s]" if mark == "," else r"[,'’\s]", "", cell)
+    if "_" in cell or (mark == "," and "." in cell):
+        raise ValueError(cell)
+    return float(cell.replace(",", ".") if mark == "," else cell)
+
+
+def parse_numbers(column: pd.Series) -> pd.Series:
+    """A column of `read_table` as floats, with decimal commas and thousands separators read.
+
+    Raises:
+        ValueError: If a cell is no number, or its comma could be read in two ways.
+    """
+    if column.dtype.kind in "biuf":
+        return column.astype(float)
+    codes, distinct = pd.factorize(column)
+    cells = [str(cell).strip() for cell in distinct.tolist()]
+    numbers = plain_numbers(cells) if column.attrs.get("decimal") != "," else None
+    if numbers is None:
+        place = place_of(column)
+        mark = certain_mark(cells) or column.attrs.get("decimal")
+        mark = mark or decimal_mark(cells, column.attrs.get("separator", ""), place)
+        numbers = np.empty(len(cells))
+        for position, cell in enumerate(cells):
+            try:
+                numbers[position] = to_number(cell, mark)
+            except ValueError:
+                row = row_of(column, int((codes == position).argmax()))
+                raise ValueError(f"{place}, {row}: {not_a_number(cell, mark)}") from None
+    return pd.Series(np.append(numbers, np.nan)[codes], index=column.index, name=column.name)
+
+
+def plain_numbers(cells: Sequence[str]) -> Floats | None:
+    """The cells as floats if all are written as Python writes them, which is quick to try."""
+    try:
+        numbers = np.array(cells, dtype=np.float64)
+    except ValueError:
+        return None
+    return None if "_" in "".join(cells) else numbers
+
+
+def not_a_number(cell: str, mark: str | None) -> str:
+    convention = f" with the decimal {'comma' if mark == ',' else 'point'} used elsewhere"
+    return f"{cell[:60]!r} is not a number{convention if NUMBER_LIKE.fullmatch(cell) else ''}"
+
+
+def place_of(column: pd.Series) -> str:
+    source = f"{column.attrs['source']}, " if "source" in column.attrs else ""
+    return f"{source}column {column.name!r}"
+
+
+def row_of(column: pd.Series, position: int) -> str:
+    if column.index.dtype.kind in "iu":
+        return f"data row {position + 1}"
+    return f"sample {listing([column.index[position]])}"
+
+
+def reads_as_number(cell: str) -> bool:
+    """Whether either convention makes a number of it; neither does of 01.02.2024."""
+    for mark in ".,":
+        with suppress(ValueError):
+            to_number(cell, mark)
+            return True
+    return False

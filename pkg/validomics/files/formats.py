@@ -1,0 +1,125 @@
+"""What GEO series matrices, GCT and CLS files hold besides a plain table."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from itertools import islice
+
+from validomics.files.layout import Layout, extent, split_rows
+from validomics.files.names import loose
+from validomics.files.source import Source
+from validomics.inputs import listing
+
+Columns = dict[str, list[str]]
+
+GEO_END = "!series_matrix_table_end"
+
+
+def is_geo(source: Source) -> bool:
+    return bool(re.match(rb'\s*"?!(series|sample)_', source.start, re.IGNORECASE))
+
+
+def is_gct(source: Source) -> bool:
+    return bool(re.match(rb"#1\.[23][\t ]*\r?\n", source.start))
+
+
+def is_cls(source: Source) -> bool:
+    return bool(re.match(rb"\s*(\d+[ \t]+\d+[ \t]+1\s*\n\s*#|#numeric\s*\n)", source.start))
+
+
+def geo_preamble(source: Source) -> list[bytes]:
+    """Take the lines above a series matrix's table from the stream."""
+    lines = []
+    for line in source.stream:
+        lines.append(line)
+        if line.lstrip(b'" ').lower().startswith(b"!series_matrix_table_begin"):
+            break
+    return lines
+
+
+def geo_samples(source: Source) -> Columns:
+    """A series matrix's `!Sample_` lines, with each characteristic under its own key.
+
+    A sample that lacks one characteristic has its later ones a line higher than the others',
+    so a line's position says nothing.
+    """
+    lines = [s if s.lstrip(b'"')[:8].lower() == b"!sample_" else b"" for s in geo_preamble(source)]
+    rows = [row for _, row in split_rows(lines, "\t", source.name)]
+    ids = next((r[1 : extent(r)] for r in rows if r[0].lower() == "!sample_geo_accession"), None)
+    if not ids:
+        raise ValueError(f"{source.name} has no !Sample_geo_accession line to name its samples")
+    columns: Columns = defaultdict(lambda: [""] * len(ids), geo_accession=ids)
+    spellings: dict[str, str] = {}
+    for row in rows:
+        field = row[0][len("!Sample_") :].lower()
+        if extent(row) > len(ids) + 1:
+            raise ValueError(f"{source.name}: {row[0]} has more cells than there are samples")
+        for sample, cell in enumerate(row[1:] if field != "geo_accession" else []):
+            key, value = field, cell
+            if field.startswith("characteristics") and ":" in cell:
+                key, _, value = map(str.strip, cell.partition(": " if ": " in cell else ":"))
+                key += "" if field.endswith("ch1") else f" ({field.rpartition('_')[2]})"
+            if cell:
+                name = key = spellings.setdefault(loose(key), key)
+                repeat = 1
+                while columns[name][sample]:
+                    repeat += 1
+                    name = f"{key} ({repeat})"
+                columns[name][sample] = value
+    return dict(columns)
+
+
+def gct_layout(source: Source) -> tuple[Layout, int, int, Columns]:
+    """A GCT file's layout, its stated rows, its label columns, and its sample annotations."""
+    _, sizes = source.stream.readline(), source.stream.readline().split()
+    if len(sizes) not in (2, 4) or not all(map(bytes.isdigit, sizes)):
+        raise ValueError(f"{source.name}, line 2: a GCT file gives its rows and columns here")
+    genes, samples, descriptions, annotations = [*map(int, sizes), 1, 0][:4]
+    top = list(islice(split_rows(source.stream, "\t", source.name, 3), annotations + 1))
+    labels = descriptions + 1
+    header = top[0][1][: extent(top[0][1])] if top else []
+    if len(header) != labels + samples:
+        raise ValueError(
+            f"{source.name}: line 2 states {samples:,} samples, "
+            f"but the header names {max(len(header) - labels, 0):,}"
+        )
+    columns = {row[0]: (row[labels:] + [""] * samples)[:samples] for _, row in top}
+    lines = list(islice(source.stream, 8))
+    rows = [row for _, row in split_rows(lines, "\t", source.name, top[-1][0] + 1)]
+    return Layout("\t", header, rows, lines, top[-1][0] + 1), genes, labels, columns
+
+
+def cls_samples(source: Source) -> tuple[Columns, list[str]]:
+    """A CLS file's labels, in the column `class`, or its numeric profiles; and notes."""
+    first, *rest = [line.strip() for line in source.stream.read().decode().strip().splitlines()]
+    lines = [line for line in rest if line]
+    if first == "#numeric":
+        profiles = [part.partition("\n") for part in "\n".join(lines).split("#")[1:]]
+        columns = {name.strip(): values.split() for name, _, values in profiles}
+        if len({len(values) for values in columns.values()}) != 1:
+            raise ValueError(f"{source.name}: its profiles must each have one value a sample")
+        return columns, []
+    samples, classes = map(int, first.split()[:2])
+    names, labels = lines[0][1:].split(), " ".join(lines[1:]).split()
+    used = list(dict.fromkeys(labels))
+    if len(labels) != samples or len(names) != classes:
+        raise ValueError(
+            f"{source.name}: line 1 states {samples:,} samples in {classes} classes, "
+            f"but {len(labels):,} labels and {len(names)} class names follow"
+        )
+    by_name = {loose(name): name for name in names}
+    by_number = {str(number): name for number, name in enumerate(names)}
+    if all(loose(label) in by_name for label in used):
+        return {"class": [by_name[loose(label)] for label in labels]}, []
+    if set(used) <= set(by_number):
+        meaning = by_number
+    elif len(used) == classes and used == sorted(used):
+        meaning = dict(zip(used, names, strict=True))
+    else:
+        raise ValueError(
+            f"{source.name}: it is unclear which of the labels {listing(used)} is which of the "
+            f"classes {listing(names)}; write the class names themselves on line 3"
+        )
+    key = ", ".join(f"{label} is {name!r}" for label, name in meaning.items())
+    return {"class": [meaning[label] for label in labels]}, [f"In the CLS file, {key}."]

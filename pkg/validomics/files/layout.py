@@ -1,0 +1,184 @@
+"""Where a table lies in a file: its separator, its header, and the titles above it."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from statistics import median_high
+
+from validomics.files.cells import NUMBER_LIKE, clean, is_text
+from validomics.files.names import column_key
+from validomics.files.source import Source
+
+_HEAD_LINES = 50
+_HEAD_BYTES = 1 << 15
+_COMPARED_COLUMNS = 40
+_QUOTED = re.compile(rb'"[^"]*"')
+_NOT_SPACED = re.compile(rb"[\t;|]|,(?!\d)|,(?<!\d,)")  # any separator but a decimal comma
+_COMMENT = re.compile(rb'"?(#|sep=.\s*$)')
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The start of a table. The source's stream stands just past `lines`.
+
+    Attributes:
+        separator: What stands between cells.
+        header: The column names; "" where there is none, as over R's row names.
+        rows: The first few rows below it.
+        lines: The lines that they came from.
+        first_line: The number in the file of the first of those.
+    """
+
+    separator: str
+    header: list[str]
+    rows: list[list[str]]
+    lines: list[bytes]
+    first_line: int
+
+
+def split_rows(
+    lines: Iterable[bytes], separator: str, name: str, first_line: int = 1
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row that holds anything, with the number of its last line."""
+    reader = csv.reader(map(bytes.decode, lines), delimiter=separator, skipinitialspace=True)
+    try:
+        for row in reader:
+            if (text := "".join(row)) and not text.isspace():
+                if "\n" in text and text.count(separator) >= max(text.count("\n"), len(row) - 1, 1):
+                    raise csv.Error("a quoted cell runs on over other rows")
+                cells = list(map(clean if "'" in text else str.strip, row))
+                yield first_line + reader.line_num - 1, cells
+    except csv.Error as error:
+        raise ValueError(
+            f"{name}, line {first_line + reader.line_num - 1}: {error}; "
+            "is a quotation mark left open above it?"
+        ) from None
+
+
+def read_head(source: Source) -> list[bytes]:
+    """Enough lines to judge the layout by: a few if they are long."""
+    head, counted, size = [], 0, 0
+    for line in source.stream:
+        head.append(line)
+        if line.strip(b'\r\n\t ,;"') and not _COMMENT.match(line):
+            counted += 1
+            size += min(len(line), _HEAD_BYTES // 4)
+            if counted >= _HEAD_LINES or size >= _HEAD_BYTES:
+                break
+    return head
+
+
+def find_separator(head: list[bytes], spaces: bool = True) -> str:
+    """The separator in the longest run of lines; a tab if the file has one column."""
+    text = _QUOTED.sub(b"q", b"".join(line for line in head if not _COMMENT.match(line)))
+    lines = [line for line in text.splitlines() if line.strip()]
+    scores = {s: _run([line.count(s.encode()) for line in lines]) for s in "\t;,|"}
+    best = max(scores, key=scores.__getitem__)
+    length = scores[best][0]
+    if spaces and not _NOT_SPACED.search(text):
+        # Titles and labels hold spaces too, so these must split every row alike.
+        run, alike = _run([len(line.split()) - 1 for line in lines])
+        if alike >= run - 1 and run > max(length, len(lines) / 2):
+            return " "
+    return best if length >= min(2, len(lines) - 1) else "\t"
+
+
+def _run(counts: list[int]) -> tuple[int, int]:
+    """The most consecutive lines that hold a separator, and how many hold equally many."""
+    run = max((list(group) for holds, group in groupby(counts, bool) if holds), key=len, default=[])
+    return len(run), max(Counter(run).values(), default=0)
+
+
+def find_layout(source: Source, columns: Sequence[str] = (), skipped: int = 0) -> Layout:
+    """Find the table that starts after the `skipped` lines already taken from the stream."""
+    head = read_head(source)
+    separator = find_separator(head)
+    numbered = list(split_rows(head, separator, source.name, skipped + 1))
+    numbered = [(line, row) for line, row in numbered if row[0] != "sep="]
+    if not numbered:
+        raise ValueError(f"{source.name} is empty")
+    at = _header_position([row for _, row in numbered], columns)
+    line, header = numbered[at]
+    rows = [row for _, row in numbered[at + 1 :] if not is_comment(row)]
+    if header[0].startswith("#") and header[0] not in columns:
+        header[0] = header[0].lstrip("# ") or "#"
+    named = extent(header)
+    if all(len(row) == len(header) + 1 for row in rows) and any(row[named] for row in rows):
+        header = ["", *header]  # R's write.table puts no cell above the row names
+    elif header[0] and len(rows) > 1 and all(extent(row) == named + 1 for row in rows):
+        raise ValueError(
+            f"{source.name}, line {line}: the header ends one column before the rows do, so its "
+            "names may be shifted. Name the last column, or the first if the file came from R"
+        )
+    return Layout(separator, header, rows, head[line - skipped :], line + 1)
+
+
+def extent(row: list[str]) -> int:
+    """A row's length without the empty cells at its end."""
+    length = len(row)
+    while length and not row[length - 1]:
+        length -= 1
+    return length
+
+
+def is_comment(row: list[str]) -> bool:
+    return row[0].startswith("#") and (extent(row) == 1 or row[0].startswith("# "))
+
+
+def _header_position(rows: list[list[str]], columns: Sequence[str]) -> int:
+    plain = [at for at, row in enumerate(rows) if not row[0].startswith("#")]
+    if wanted := set(map(column_key, columns)):
+        for at in plain:
+            if wanted <= set(map(column_key, rows[at])) and _filled(rows[at]) > 1:
+                return at
+    width = median_high([extent(rows[at]) for at in plain if _filled(rows[at]) > 1] or [1])
+    for at, row in enumerate(rows[:-1]):
+        below = rows[at + 1 :]
+        words, numbers = _against_numbers(below)
+        if at not in plain:
+            if at + 1 in plain and extent(row) >= max(width, 2) and numbers > 2 * words:
+                return at
+        elif extent(row) == width - 1 and _filled(row) == extent(row):
+            # R's short header has data below it; a title of that length has the header.
+            if extent(below[0]) == width and _is_data(below, words, numbers, width):
+                return at
+        elif extent(row) >= width and (2 * _filled(row) > width or _filled(row) == width - 1):
+            if numbers or words < 2 or not below[0][0]:
+                return at
+        elif extent(row) >= width and _filled(row) > 1 and numbers > 2 * words:
+            return at
+    return next((at for at in plain if extent(rows[at]) >= width), 0)
+
+
+def _filled(row: list[str]) -> int:
+    return len(row) - row.count("")
+
+
+def _is_data(rows: list[list[str]], words: int, numbers: int, width: int) -> bool:
+    first = rows[0]
+    if words or numbers or not first[0]:
+        return numbers > 2 * words
+    recurs = any(a == b for row in rows[1:] for a, b in zip(first, row, strict=False) if a)
+    return recurs or (width > 2 and any(c.isdigit() for c in first[0]))
+
+
+def _against_numbers(rows: list[list[str]]) -> tuple[int, int]:
+    """Over the numeric columns: in how many the first row holds a name, and in how many data."""
+    words = numbers = 0
+    for column, cell in enumerate(rows[0][1:_COMPARED_COLUMNS], 1):
+        below = [row[column] for row in rows[1:9] if len(row) > column]
+        numeric = [c for c in below if NUMBER_LIKE.fullmatch(c)]
+        if cell and (2 * len(numeric) > len(below) or not (below or is_text(cell))):
+            words += is_text(cell)
+            numbers += not is_text(cell)
+    # Whole numbers all along, above fractions all along, are numeric sample IDs.
+    later = [cell for row in rows[1:9] for cell in row[1:_COMPARED_COLUMNS]]
+    fractions = sum("." in cell or "," in cell for cell in later)
+    if all(map(str.isdigit, rows[0][1:_COMPARED_COLUMNS])) and fractions > 0.9 * len(later):
+        return words + numbers, 0
+    return words, numbers
