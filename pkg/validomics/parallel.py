@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from tqdm import tqdm
@@ -48,12 +48,19 @@ def submit_in_order(
         for item in items:
             pending.append(executor.submit(function, item))
             if len(pending) >= ahead:
-                yield pending.popleft().result()
+                yield result_of(pending.popleft())
         while pending:
-            yield pending.popleft().result()
+            yield result_of(pending.popleft())
     finally:
         for future in pending:
             future.cancel()
+
+
+def result_of(future: Future[Result]) -> Result:
+    """Wait in short spells: Ctrl-C does not end a plain wait under every host's signal handler."""
+    while not future.done():
+        wait([future], timeout=0.1)
+    return future.result()
 
 
 def with_progress(

@@ -7,7 +7,7 @@ import tempfile
 import uuid
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -15,7 +15,7 @@ from typing import Any, Protocol
 
 from validomics.classification.engine import Engine
 from validomics.classification.resampling import Task
-from validomics.parallel import submit_in_order, thread_count
+from validomics.parallel import result_of, submit_in_order, thread_count
 
 # Enough tasks in flight for a large pool whose size we cannot ask.
 _AHEAD = 256
@@ -96,9 +96,10 @@ def _on_executor(job: Job, tasks: list[Task], executor: Executor) -> Iterator[An
         cleanup.callback(job.engine.stop.fill, 1)
         run = partial(_fetch_and_run, path, None)
         for task, result in zip(tasks, submit_in_order(executor, run, tasks, _AHEAD), strict=True):
+            if result is None:  # its worker may have been sent the job since
+                result = result_of(executor.submit(run, task))
             if result is None:
-                sent: Future[Any] = executor.submit(_fetch_and_run, path, path.read_bytes(), task)
-                result = sent.result()
+                result = result_of(executor.submit(_fetch_and_run, path, path.read_bytes(), task))
             yield result
 
 

@@ -16,7 +16,7 @@ from validomics.classification.engine import Engine
 from validomics.classification.execution import require_executor, run_tasks
 from validomics.classification.resampling import Task, held_out_aucs, outer_fold, tasks_for
 from validomics.classification.splits import FOLDS, Ints, Stream, generator
-from validomics.estimates import critical_value, overlap_corrected_se
+from validomics.estimates import critical_value
 from validomics.inputs import Floats, as_count
 from validomics.parallel import thread_count, with_progress
 
@@ -75,7 +75,7 @@ class LearningCurve:
         covariance: Of (a, b): the regression's own, which covers only the choice of subsamples,
             plus `cohort_se` squared on `a`.
         cohort_se: How far the whole curve may lie from that of the population, as every subsample
-            comes from this one cohort: the Nadeau–Bengio standard error at the largest size.
+            comes from this one cohort. It is judged by how much disjoint halves of it differ.
     """
 
     table: pd.DataFrame
@@ -134,24 +134,31 @@ class LearningCurve:
 
 @dataclass(frozen=True, eq=False)
 class _CurveJob:
+    """Cross-validates subsamples of each size, and then of each of two disjoint halves."""
+
     engine: Engine
     sample_sizes: list[int]
     subsamples: int
 
-    def subsample(self, size: int, number: int) -> Ints:
-        rng = generator(self.engine.seed, Stream.LEARNING, size, number)
-        return splits.subsample_weights(self.engine.positive, self.engine.groups, size, rng)
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return len(self.sample_sizes) + 2, self.subsamples, FOLDS
 
     def run(self, task: Task) -> Floats:
         """Rows of training size, AUC, errors and test cases."""
-        return np.array([self._fold(number) for number in range(task.first, task.end)])
+        numbers = zip(*np.unravel_index(range(task.first, task.end), self.shape), strict=True)
+        return np.array([self._fold(*map(int, number)) for number in numbers])
 
-    def _fold(self, number: int) -> tuple[float, ...]:
-        engine = self.engine
-        position, rest = divmod(number, self.subsamples * FOLDS)
-        size, (subsample, fold) = self.sample_sizes[position], divmod(rest, FOLDS)
-        members = self.subsample(size, subsample)
-        weights, rng = outer_fold(engine, members, Stream.LEARNING, size, subsample, fold)
+    def _members(self, position: int, subsample: int) -> Ints:
+        engine, half = self.engine, position - len(self.sample_sizes)
+        size = self.sample_sizes[position] if half < 0 else (int(engine.groups.max()) + 1) // 2
+        rng = generator(engine.seed, Stream.LEARNING, size, subsample)
+        members = splits.subsample_weights(engine.positive, engine.groups, size, rng)
+        return 1 - members if half == 1 else members
+
+    def _fold(self, position: int, subsample: int, fold: int) -> tuple[float, ...]:
+        engine, members = self.engine, self._members(position, subsample)
+        weights, rng = outer_fold(engine, members, Stream.LEARNING, position, subsample, fold)
         rows = np.flatnonzero(members - weights)
         scores = engine.fit(weights, engine.inner_folds(weights, rng), rows).model_scores[:, -1:]
         errors = np.count_nonzero((scores[:, 0] > 0) != engine.positive[rows])
@@ -191,16 +198,16 @@ def learning_curve(
     engine = designs.make_design(
         cases, None, selectors=selectors, classifiers=classifiers, sizes=sizes, log2=log2, seed=seed
     ).engine
-    designs.require_class_size(engine, splits.FEWEST_FOR_NESTED_CV + 2, "a learning curve")
+    designs.require_class_size(engine, 2 * FOLDS + 1, "a learning curve")
     designs.require_working_memory(engine, thread_count(n_jobs))
     job = _CurveJob(
         engine, _sample_sizes(engine, sample_sizes), as_count(subsamples, "subsamples", 2)
     )
-    shape = len(job.sample_sizes), job.subsamples, FOLDS
-    tasks = list(tasks_for(Stream.LEARNING, math.prod(shape), len(engine.positive)))
+    tasks = list(tasks_for(Stream.LEARNING, math.prod(job.shape), len(engine.positive)))
     with closing(run_tasks(job, tasks, n_jobs, executor)) as results:
         folds = np.vstack(list(with_progress(results, len(tasks), "Learning curve", progress)))
-    return _fit_curve(job, *folds.T.reshape(-1, *shape))
+    figures = folds.T.reshape(-1, *job.shape)
+    return _fit_curve(job, _cohort_se(figures[1]), *figures[:, :-2])
 
 
 def _sample_sizes(engine: Engine, asked: Any) -> list[int]:
@@ -218,8 +225,15 @@ def _sample_sizes(engine: Engine, asked: Any) -> list[int]:
     return sizes
 
 
+def _cohort_se(aucs: Floats) -> float:
+    """Disjoint halves are independent cohorts, so their gap shows the luck of drawing one."""
+    first, second = aucs[-2:].mean(axis=2)
+    variance_of_a_half = np.square(first - second).mean() / 2
+    return math.sqrt(variance_of_a_half / 2)
+
+
 def _fit_curve(
-    job: _CurveJob, patients: Floats, aucs: Floats, errors: Floats, tested: Floats
+    job: _CurveJob, cohort_se: float, patients: Floats, aucs: Floats, errors: Floats, tested: Floats
 ) -> LearningCurve:
     """The arrays are sample size × subsample × fold."""
     from statsmodels.regression.linear_model import OLS
@@ -238,7 +252,6 @@ def _fit_curve(
     terms = np.column_stack([np.ones(len(subsamples)), 1 / subsamples["training_size"]])
     # Small subsamples scatter more than large ones, hence the robust covariance.
     fit = OLS(subsamples["auc"].to_numpy(), terms).fit(cov_type="HC3")
-    cohort_se = float(overlap_corrected_se(aucs[-1].ravel(), 1 / (FOLDS - 1)))
     covariance = fit.cov_params() + np.diag([cohort_se**2, 0])
     a, b = fit.params.tolist()
     return LearningCurve(table, subsamples, a, b, covariance, cohort_se)

@@ -19,7 +19,7 @@ from validomics.classification.splits import Stream
 from validomics.classification.summary import summarise
 from validomics.files.writing import FilePath
 from validomics.inputs import as_count
-from validomics.parallel import thread_count, with_progress
+from validomics.parallel import result_of, thread_count, with_progress
 
 
 def study(
@@ -115,7 +115,7 @@ def study(
     designs.require_working_memory(design.engine, thread_count(n_jobs), kept)
 
     with engine_threads(job.engine, 1) as thread:
-        final = thread.submit(job.final_fit).result()
+        final = result_of(thread.submit(job.final_fit))
     records = _resample(job, final, n_jobs, executor, checkpoint, progress)
     return summarise(design, final, records, _settings(design, job, y), n_jobs)
 

@@ -27,3 +27,15 @@ def add_run_options(parser: argparse.ArgumentParser, *, seeded: bool = True) -> 
         "-j", "--jobs", type=int, default=-1, metavar="N", help="threads (default: every core)"
     )
     parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
+
+
+def add_reading_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--id-column", metavar="COLUMN", help="the sample table's IDs, if unclear")
+    parser.add_argument(
+        "--genes-in", choices=("rows", "columns"), help="where the matrix has its genes, if unclear"
+    )
+
+
+def names(text: str) -> list[str]:
+    """A comma-separated list."""
+    return [name.strip() for name in text.split(",") if name.strip()]

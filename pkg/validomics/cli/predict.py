@@ -1,0 +1,52 @@
+"""`validomics predict`: apply a frozen model to new samples."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+import validomics as vo
+from validomics.cli.options import add_reading_options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, help="the model.vom that `validomics study` wrote")
+    parser.add_argument("expression", type=Path, help="the new samples' expression matrix")
+    parser.add_argument("--samples", type=Path, metavar="FILE", help="their covariates, if needed")
+    parser.add_argument("--threshold", type=float, metavar="P", help="in place of the model's own")
+    add_reading_options(parser)
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        default=Path("predictions.csv"),
+        metavar="FILE",
+        help="default: %(default)s",
+    )
+    parser.add_argument("--overwrite", action="store_true", help="replace that file")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from validomics.files.writing import write_table
+
+    model = vo.load_model(arguments.model)
+    if model.preparation.features is None:
+        raise ValueError("this model was trained without feature names, so no file can match it")
+    covariates, notes = None, []
+    if arguments.samples:
+        cohort = vo.read_cohort(
+            arguments.expression,
+            arguments.samples,
+            id_column=arguments.id_column,
+            genes_in=arguments.genes_in,
+        )
+        X, covariates, notes = cohort.expression, cohort.samples, list(cohort.notes)
+    else:
+        X = vo.read_expression(arguments.expression, genes_in=arguments.genes_in)
+        wanted = [str(name) for name in model.features]
+        if not arguments.genes_in and X.index.isin(wanted).sum() > X.columns.isin(wanted).sum():
+            X = vo.read_expression(arguments.expression, genes_in="columns")
+    predictions = model.predict(X, covariates, threshold=arguments.threshold)
+    write_table(predictions, arguments.output, arguments.overwrite)
+    print(repr(model), *notes, *predictions.attrs["notes"], sep="\n")
+    print(f"Wrote {len(predictions):,} predictions to {arguments.output}")

@@ -1,0 +1,20 @@
+import numpy as np
+import pandas as pd
+
+QUICK = {"selectors": ["welch"], "classifiers": ["dlda"], "sizes": [2, 5]}
+
+
+def cohort(n=60, p=80, effect=1.0, seed=0):
+    """Features in five correlated blocks, some of them against their block; 40% positives."""
+    rng = np.random.default_rng(seed)
+    y = rng.permutation(n) < 0.4 * n
+    blocks = rng.normal(size=(n, 5)) + np.outer(y, [effect, effect / 2, 0, 0, 0])
+    X = blocks[:, np.arange(p) % 5] * rng.uniform(-2, 3, p) + rng.normal(size=(n, p))
+    return X * rng.uniform(0.5, 2, p) + 8, y
+
+
+def named_cohort(n=90, p=80, **options):
+    X, y = cohort(n, p, **options)
+    ids = pd.Index([f"S{i}" for i in range(n)], name="id")
+    outcome = pd.Series(np.where(y, "yes", "no"), ids, name="response")
+    return pd.DataFrame(X, ids, [f"G{j}" for j in range(p)]), outcome
