@@ -11,8 +11,8 @@ pairs, which is 134 million patients.
 import numpy as np
 
 cimport cython
-from concordance_entry cimport patient_of, same_value
-from libc.math cimport NAN, fabs
+from concordance_entry cimport lower_values, patient_of, same_value
+from libc.math cimport NAN, fabs, isnan
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 cdef extern from "simd.h":
@@ -34,14 +34,14 @@ cdef extern from "concordance_headcount.h" nogil:
     ctypedef struct Headcount:
         pass
     void headcount_clear(Headcount *count, size_t last_seat)
-    void headcount_take(Headcount *count, size_t seat)
+    void headcount_take(Headcount *count, size_t a, size_t b, size_t c, size_t d)
     int64_t headcount_from(const Headcount *count, size_t seat)
 
 # Times this close, outright or relative to the mean time, differ only by rounding: 2**-26, as in R.
 cdef double TIME_TOLERANCE = 1.4901161193847656e-08
 
 cdef object empty = np.empty, zeros = np.zeros
-cdef object INT32 = np.dtype(np.int32)
+cdef object INT32 = np.dtype(np.int32), UINT64 = np.dtype(np.uint64)
 
 # Rows of Timeline.amounts.
 cdef enum:
@@ -61,6 +61,9 @@ cdef enum:
 cdef enum:
     SEAT
     FIRST_PARTNER
+
+cdef enum:
+    MOST_TIES_A_PATIENT = 8  # beyond this a sweep is quicker than visiting the tied pairs
 
 # In a large cohort a sweep waits on memory, unless it asks this many patients ahead.
 cdef enum:
@@ -90,11 +93,11 @@ cdef class Timeline:
         const uint64_t[:, ::1] time_order,
         const uint8_t[::1] event,
         const double[::1] weights,
-        strata,
+        const Py_ssize_t[::1] strata,
         str method,
         double horizon,
     ):
-        """`time` is one column and `time_order` its entries. `weights` and `strata` may be None."""
+        """`time` is one column, sorted in `time_order`. `strata` is None or codes below n."""
         cdef Py_ssize_t n = time.shape[0], k
         self.n, self.dream, self.stratified = n, method == "dream", strata is not None
         self.whole_counts = weights is None and method != "uno"
@@ -104,25 +107,17 @@ cdef class Timeline:
             self.amounts[WEIGHT, k] = 1 if weights is None else weights[k]
 
         cdef const uint64_t[::1] order = time_order[0]
-        sorted_times = empty(n)
-        cdef double[::1] times = sorted_times
+        cdef double[::1] times = empty(n)
         for k in range(n):
             times[k] = time[patient_of(order[k]), 0]
         self.earliest = times[0] if n else 0
         if not self.dream:
             _merge_close(times)
 
-        cdef Py_ssize_t start = 0
         if self.stratified:
-            sorted_strata = strata[np.asarray(order).astype(np.uint32)]
-            by_stratum = sorted_strata.argsort(kind="stable")
-            order, times = np.asarray(order)[by_stratum], sorted_times[by_stratum]
-            stops = np.bincount(strata).cumsum().tolist()
+            self._add_strata(order, times, event, strata, method == "uno", horizon)
         else:
-            stops = [n]
-        for stop in stops:
-            self._add_stratum(order[start:stop], times[start:stop], event, method == "uno", horizon)
-            start = stop
+            self._add_stratum(order, times, event, method == "uno", horizon)
         self.slot_count = max(self.slot_count, 1)
         for k in range(n):
             self.slots[AS_LATER, k] += self.slot_count - 1
@@ -130,6 +125,37 @@ cdef class Timeline:
                 self.slots[STRATUM_END + AS_LATER, k] += self.slot_count - 1
         if self.dream:
             self.pairs += self.same_time
+
+    cdef int _add_strata(
+        self,
+        const uint64_t[::1] order,
+        const double[::1] times,
+        const uint8_t[::1] event,
+        const Py_ssize_t[::1] strata,
+        bint uno,
+        double horizon,
+    ) except -1:
+        """Group the patients by a counting sort, which keeps them in order of time."""
+        cdef int32_t[::1] filled = zeros(self.n + 1, INT32)
+        cdef uint64_t[::1] grouped = empty(self.n, UINT64)
+        cdef double[::1] grouped_times = empty(self.n)
+        cdef Py_ssize_t k, stratum, start = 0, stop
+        for k in range(self.n):
+            filled[strata[k] + 1] += 1
+        for stratum in range(self.n):
+            filled[stratum + 1] += filled[stratum]
+        for k in range(self.n):
+            stratum = strata[patient_of(order[k])]
+            grouped[filled[stratum]], grouped_times[filled[stratum]] = order[k], times[k]
+            filled[stratum] += 1
+        for stratum in range(self.n):
+            stop = filled[stratum]
+            if stop > start:
+                self._add_stratum(
+                    grouped[start:stop], grouped_times[start:stop], event, uno, horizon
+                )
+            start = stop
+        return 0
 
     cdef void _add_stratum(
         self,
@@ -200,6 +226,7 @@ cdef class Timeline:
         cdef double[::1] scratch = zeros(self.slot_count) if self.dream else None
         cdef int32_t[:, ::1] seats = self._seating_plan() if entries.shape[0] > 1 else None
         cdef bint seated = seats is not None
+        cdef int32_t[::1] tied = empty(self.n, INT32) if seated else None
         cdef Py_ssize_t column
         cdef double tied_both = 0
         cdef Sums sums
@@ -209,8 +236,8 @@ cdef class Timeline:
         with nogil:
             for column in range(entries.shape[0]):
                 if seated:
-                    _count_heads(entries[column], seats, &sums)
-                else:
+                    _count_heads(entries[column], seats, tied, &sums)
+                if not seated or isnan(sums.lower):
                     _sweep(self, entries[column], AS_EARLIER, &tally, &sums, NULL)
                 if self.dream:
                     tied_both = self._tied_both(entries[column], scratch, NULL)
@@ -405,28 +432,50 @@ cdef vectorised _sweep(
 
 
 cdef vectorised _count_heads(
-    const uint64_t[::1] entries, const int32_t[:, ::1] seats, Sums *sums
+    const uint64_t[::1] entries, const int32_t[:, ::1] seats, int32_t[::1] tied, Sums *sums
 ) noexcept nogil:
-    """`_sweep` for the earlier patient of each pair, when every pair weighs 1."""
-    cdef Py_ssize_t n = entries.shape[0], start = 0, stop, k, p
-    cdef int64_t lower = 0, equal = 0, found
-    cdef Headcount count
-    headcount_clear(&count, n + 1)
-    while start < n:
-        p = patient_of(entries[start])
-        found = headcount_from(&count, seats[p, FIRST_PARTNER])
-        stop = start + 1
-        if stop < n and same_value(entries[start], entries[stop]):
-            while stop < n and same_value(entries[start], entries[stop]):
-                found += headcount_from(&count, seats[patient_of(entries[stop]), FIRST_PARTNER])
-                stop += 1
-            for k in range(start, stop):
-                headcount_take(&count, seats[patient_of(entries[k]), SEAT])
-            for k in range(start, stop):
-                equal += headcount_from(&count, seats[patient_of(entries[k]), FIRST_PARTNER])
-            equal -= found
-        else:
-            headcount_take(&count, seats[p, SEAT])
-        lower += found
-        start = stop
+    """`_sweep` for the earlier patient of each pair, when every pair weighs 1.
+
+    It ignores ties and then visits each tied pair. If those are too many, the sums are NaN.
+    """
+    cdef Py_ssize_t n = entries.shape[0], start, k, i, other, p, q, count = 0, kept, distance = 1
+    cdef int64_t lower = 0, equal = 0, tied_pairs = 0
+    cdef int32_t[4] seat
+    cdef Headcount heads
+    for k in range(n):
+        tied_pairs += k - lower_values(entries[k])
+    if tied_pairs > MOST_TIES_A_PATIENT * n:
+        sums.lower = sums.equal = NAN
+        return
+
+    # Four patients at once, because each update of the count must wait for the one before.
+    headcount_clear(&heads, n + 1)
+    for k in range(n % 4):
+        p = patient_of(entries[k])
+        lower += headcount_from(&heads, seats[p, FIRST_PARTNER])
+        headcount_take(&heads, seats[p, SEAT], 0, 0, 0)
+    for start in range(n % 4, n, 4):
+        for k in range(4):
+            p = patient_of(entries[start + k])
+            seat[k] = seats[p, SEAT]
+            lower += headcount_from(&heads, seats[p, FIRST_PARTNER])
+            for other in range(k):
+                lower += seat[other] >= seats[p, FIRST_PARTNER]
+        headcount_take(&heads, seat[0], seat[1], seat[2], seat[3])
+
+    # `tied` lists the entries that equal the one `distance` before them.
+    for k in range(n if tied_pairs else 0):
+        tied[count] = k
+        count += k > lower_values(entries[k])
+    while count:
+        kept = 0
+        for i in range(count):
+            k = tied[i]
+            p, q = patient_of(entries[k]), patient_of(entries[k - distance])
+            lower -= seats[q, SEAT] >= seats[p, FIRST_PARTNER]
+            equal += seats[q, SEAT] >= seats[p, FIRST_PARTNER]
+            equal += seats[p, SEAT] >= seats[q, FIRST_PARTNER]
+            tied[kept] = k
+            kept += k - distance > lower_values(entries[k])
+        count, distance = kept, distance + 1
     sums.lower, sums.equal = lower, equal

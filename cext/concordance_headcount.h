@@ -31,13 +31,18 @@ TALLY_INLINE void headcount_clear(Headcount *count, size_t last_seat) {
     count->words = (int)(last_seat / SEATS_A_WORD) + 1;
 }
 
-TALLY_INLINE void headcount_take(Headcount *count, size_t seat) {
-    int word = (int)(seat / SEATS_A_WORD), first = 0;
-    count->taken[word] |= (uint64_t)1 << (seat % SEATS_A_WORD);
+/* Seat 0 is never asked about, so it serves for "no one". */
+TALLY_INLINE void headcount_take(Headcount *count, size_t a, size_t b, size_t c, size_t d) {
+    const size_t seats[4] = {a, b, c, d};
+    int first = 0;
+    for (int i = 0; i < 4; i++)
+        count->taken[seats[i] / SEATS_A_WORD] |= (uint64_t)1 << (seats[i] % SEATS_A_WORD);
     do {
-        int16_t *lanes = count->in_later_words + first, before = (int16_t)(word - first);
+        int16_t *lanes = count->in_later_words + first, before[4];
+        for (int i = 0; i < 4; i++) before[i] = (int16_t)(seats[i] / SEATS_A_WORD - first);
 #pragma GCC unroll 1
-        for (int16_t k = 0; k < HEADCOUNT_LANES; k++) lanes[k] += k < before;
+        for (int16_t k = 0; k < HEADCOUNT_LANES; k++)
+            lanes[k] += (k < before[0]) + (k < before[1]) + (k < before[2]) + (k < before[3]);
         first += HEADCOUNT_LANES;
     } while (first < count->words);
 }

@@ -258,8 +258,9 @@ def test_a_missing_cell_among_many_columns_is_named():
 @pytest.mark.parametrize("n", [2, 63, 64, 2047, 2048, 5000, 16_382, 16_383, 31_000])
 def test_many_columns_equal_one_at_a_time_at_every_size(method, n):
     d = cohort(n, n, 300)
-    kept = d.cluster > 1
-    scores = column_concordance(d.time, d.event, d[["risk", "other"]], method, None, kept, 20)
+    d["some_ties"] = d.other.rank() // 5
+    kept, names = d.cluster > 1, ["risk", "other", "some_ties", "strata"]
+    scores = column_concordance(d.time, d.event, d[names], method, None, kept, 20)
     d = d[kept]
-    alone = [vo.concordance(d.time, d.event, r, method, horizon=20) for r in (d.risk, d.other)]
+    alone = [vo.concordance(d.time, d.event, d[name], method, horizon=20) for name in names]
     assert_allclose(scores, [fit.estimate for fit in alone], atol=1e-12)

@@ -10,7 +10,7 @@ from typing import Any, Self
 import pandas as pd
 
 from validomics.challenge.leaderboard import leaderboard
-from validomics.challenge.outcomes import as_numbers, outcome_columns, set_column
+from validomics.challenge.outcomes import outcome_columns, set_column
 from validomics.challenge.phases import HIDDEN_NAMES, LIVE_NAMES, phase_members
 from validomics.challenge.result import Leaderboard
 from validomics.challenge.submissions import (
@@ -20,7 +20,7 @@ from validomics.challenge.submissions import (
     read_manifest,
     read_submissions,
 )
-from validomics.files import find_column, read_samples
+from validomics.files import find_column, parse_numbers, read_samples
 from validomics.inputs import listing
 from validomics.outcomes import event_indicator
 
@@ -116,6 +116,7 @@ class Challenge:
         """
         tested = self.patients if self.phases is None else self.patients[self.phases.notna()]
         patients, notes = self._with_outcomes(tested)
+        notes += self.patients.attrs["notes"]
         if self.phases is not None:
             settings["test_sets"] = self.phases[patients.index]
             settings["phases"] = list(self.phases.cat.categories)
@@ -129,7 +130,7 @@ class Challenge:
             event = find_column(patients, second[1])
             settings["second_endpoint"] = self._follow_up(patients, time, event, second[2])
         cuts = {find_column(patients, name): points for name, points in subgroups.items()}
-        variables = {n: as_numbers(patients[n]) if cuts[n] else patients[n] for n in cuts}
+        variables = {n: parse_numbers(patients[n]) if cuts[n] else patients[n] for n in cuts}
         risks, rejected, manifest = self._entrants(patients.index)
         board = leaderboard(
             *self._follow_up(patients, self.time, self.event, self.event_value),
@@ -156,7 +157,7 @@ class Challenge:
     ) -> tuple[pd.Series, pd.Series]:
         stated = patients[event].dropna()
         flags = pd.Series(event_indicator(stated, event_value, event), stated.index, dtype=float)
-        return as_numbers(patients[time]), flags.reindex(patients.index)
+        return parse_numbers(patients[time]), flags.reindex(patients.index)
 
     def _entrants(
         self, patients: pd.Index

@@ -1,11 +1,11 @@
-"""Finding the follow-up, the test sets and the numbers in a table of patients."""
+"""Finding the follow-up and the test sets in a table of patients."""
 
 from __future__ import annotations
 
 import pandas as pd
 
 from validomics.challenge.phases import KNOWN_SET_NAMES
-from validomics.files import find_column, parse_numbers
+from validomics.files import find_column
 from validomics.files.names import column_key
 from validomics.inputs import listing
 from validomics.outcomes import label_key
@@ -52,8 +52,3 @@ def set_column(table: pd.DataFrame) -> str | None:
         }:
             return str(name)
     return None
-
-
-def as_numbers(cells: pd.Series) -> pd.Series:
-    """A column as floats. Text elsewhere in the file may have kept it from being typed."""
-    return cells.astype(float) if cells.dtype.kind in "iufb" else parse_numbers(cells)

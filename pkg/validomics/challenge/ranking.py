@@ -15,8 +15,7 @@ from validomics.estimates import Comparison, critical_value
 from validomics.inputs import Floats
 from validomics.outcomes import Flags
 from validomics.parallel import map_in_order, with_progress
-from validomics.survival.follow_up import Entries
-from validomics.survival.follow_up import make_timeline
+from validomics.survival.follow_up import Entries, make_timeline
 
 SUBSAMPLE_SHARE = 0.8
 _VALUES_A_DRAW = 2**16

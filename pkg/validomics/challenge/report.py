@@ -22,10 +22,13 @@ _HEADINGS = {
     "holm_pvalue": "p (Holm)",
     "share_first": "share first",
     "wilcoxon_pvalue": "p (Wilcoxon)",
+}
+_SECOND_HEADINGS = {
     "second_concordance": "second C",
+    "second_se": "its SE",
     "second_rank": "second rank",
 }
-_LIVE_COLUMNS = ("concordance", "se")
+_LIVE_COLUMNS = ("team", "date", "concordance", "se")
 TABLE_NAMES = (
     "set_scores",
     "consistency",
@@ -79,14 +82,14 @@ def _report(
         "The best models. Grey ones are behind the leader beyond chance. That test is paired, so "
         "it can separate two models whose intervals overlap.",
     )
-    shown = _ranking(board, tuple(_HEADINGS))
-    page.table(shown.head(MODELS_SHOWN))
-    if len(shown) > MODELS_SHOWN:
-        page.table(shown.iloc[MODELS_SHOWN:], folded=f"The other {len(shown) - MODELS_SHOWN:,}")
+    _add_long_table(page, _ranking(board, ("team", *_HEADINGS)))
     _add_rejections(page, rejected, detailed=True)
     _add_chance(page, board)
     _add_course(page, board)
     _add_communities(page, board)
+    if "second_concordance" in board.table:
+        page.section("Second endpoint", "The same predictions, scored on the second endpoint.")
+        _add_long_table(page, _ranking(board, ("concordance", *_SECOND_HEADINGS)))
     if board.anova is not None:
         page.section("Subgroups")
         page.figure(
@@ -121,8 +124,16 @@ def _ranking(board: Leaderboard, columns: Sequence[str]) -> pd.DataFrame:
     table = board.table.reset_index()
     if "date" in table:
         table["date"] = table["date"].dt.strftime("%Y-%m-%d")
-    wanted = ("rank", "model", "team", "date", *columns)
-    return table[[name for name in wanted if name in table]].rename(columns=_HEADINGS)
+    wanted = ("rank", "model", *columns)
+    return table[[name for name in wanted if name in table]].rename(
+        columns=_HEADINGS | _SECOND_HEADINGS
+    )
+
+
+def _add_long_table(page: Page, table: pd.DataFrame) -> None:
+    page.table(table.head(MODELS_SHOWN))
+    if len(table) > MODELS_SHOWN:
+        page.table(table.iloc[MODELS_SHOWN:], folded=f"The other {len(table) - MODELS_SHOWN:,}")
 
 
 def _rejections(rejected: Sequence[Rejection], detailed: bool) -> pd.DataFrame:

@@ -98,8 +98,8 @@ class Leaderboard:
         if beaten == rivals:
             lead = "Its lead over every rival is beyond chance"
         else:
-            lead = f"It cannot be told apart from {rivals - beaten:,} of its {rivals:,} rivals"
-            lead = lead if rivals > 1 else "It cannot be told apart from its rival"
+            close = f"{rivals - beaten:,} of its {rivals:,} rivals" if beaten else "any rival"
+            lead = f"It cannot be told apart from {close}"
         verb = "leads" if table["rank"].iloc[1] > 1 else "shares the lead among"
         return (
             f"{table.index[0]} {verb} {len(table):,} models, with {score}. {lead} (paired tests, "

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from validomics.challenge.outcomes import as_numbers
-from validomics.files import match_ids, read_samples, read_table
+from validomics.files import match_ids, parse_numbers, read_table
+from validomics.files.cells import plain_numbers
 from validomics.files.names import column_key
+from validomics.files.tables import default_id, read_cells
 from validomics.inputs import Floats, listing
 from validomics.outcomes import event_indicator
 
@@ -34,60 +36,65 @@ class Rejection:
 
 
 @dataclass(frozen=True)
-class Submissions:
-    """Tables by patient ID with one column for each model, and the files that were no such table."""
+class Sheet:
+    """One file. Its risks stay text, so that a fault in one patient's row spoils no other's."""
 
-    tables: list[pd.DataFrame]
+    ids: list[str]
+    cells: dict[str, np.ndarray]  # by model
+    header: list[str]
+    attrs: dict[Any, Any]  # what the reader found out about the file's way of writing numbers
+
+    def risk(self, model: str, rows: np.ndarray, patients: pd.Index) -> Floats | Rejection:
+        cells = self.cells[model][rows].tolist()
+        risk = plain_numbers(cells) if self.attrs.get("decimal") != "," else None
+        if risk is None:
+            column = pd.Series(cells, patients, name=model)
+            column.attrs = self.attrs
+            try:
+                risk = parse_numbers(column).to_numpy()
+            except ValueError as error:
+                return Rejection(model, "a risk is not a number", str(error))
+        if not (finite := np.isfinite(risk)).all():
+            where = f"for {listing(patients[~finite])}"
+            return Rejection(model, "a risk is missing or infinite", where)
+        return risk
+
+    def find(self, patients: pd.Index) -> tuple[np.ndarray, tuple[str, str] | None]:
+        """Each patient's row, and the cause and detail of any failure to find exactly one."""
+        rows = match_ids(patients.tolist(), self.ids)
+        if not len(absent := patients[rows < 0]):
+            repeated = patients[pd.Index(self.ids).duplicated(keep=False)[rows]]
+            return rows, ("patients are repeated", listing(repeated)) if len(repeated) else None
+        if (match_ids(absent, self.header) >= 0).any():
+            detail = "the first row holds a patient's ID; it must be a header, above the patients"
+        elif len(absent) == len(patients):
+            detail = f"no ID matches: it has {listing(self.ids, 2)}, not {listing(absent, 2)}"
+        else:
+            detail = f"no row for {listing(absent)}"
+        return rows, ("patients are missing", detail)
+
+
+@dataclass(frozen=True)
+class Submissions:
+    sheets: list[Sheet]
     unreadable: list[Rejection]
 
     def risks(self, patients: pd.Index) -> tuple[pd.DataFrame, list[Rejection]]:
         """The models with a finite risk for each of the patients. No other row is looked at."""
-        names: list[str] = []
-        blocks: list[Floats] = [np.empty((0, len(patients)))]
+        found: dict[str, Floats] = {}
         rejected = list(self.unreadable)
-        listed, rows = None, np.empty(0, dtype=np.intp)
-        for table in self.tables:
-            if listed is None or not table.index.equals(listed):  # most share one template
-                listed, rows = table.index, match_ids(patients, table.index)
-            if (rows < 0).any():
-                detail = _absence(patients[rows < 0], table, len(patients))
-                rejected += [Rejection(name, "patients are missing", detail) for name in table]
-                continue
-            for name, risk in _columns(table, rows, patients):
+        previous = None
+        for sheet in self.sheets:
+            if previous is None or sheet.ids is not previous.ids:
+                rows, fault = sheet.find(patients)
+                previous = None if fault else sheet
+            for model in sheet.cells:
+                risk = Rejection(model, *fault) if fault else sheet.risk(model, rows, patients)
                 if isinstance(risk, Rejection):
                     rejected.append(risk)
                 else:
-                    names.append(name)
-                    blocks.append(risk[None])
-        matrix = pd.DataFrame(np.concatenate(blocks).T, patients, names, copy=False)
-        return matrix, sorted(rejected, key=lambda rejection: rejection.model)
-
-
-def _absence(absent: pd.Index, table: pd.DataFrame, wanted: int) -> str:
-    if (match_ids(absent, [table.index.name, *table.attrs.get("header", table)]) >= 0).any():
-        return "the first row holds a patient's ID; it must be a header, above a row per patient"
-    if len(absent) == wanted:
-        return f"no ID matches: it has {listing(table.index, 2)}, not {listing(absent, 2)}"
-    return f"no row for {listing(absent)}"
-
-
-def _columns(
-    table: pd.DataFrame, rows: np.ndarray, patients: pd.Index
-) -> Iterator[tuple[str, Floats | Rejection]]:
-    for name, cells in table.items():
-        try:
-            numeric = cells.dtype.kind in "iuf"
-            risk = (
-                cells.to_numpy(float)[rows] if numeric else as_numbers(cells.iloc[rows]).to_numpy()
-            )
-        except ValueError as error:
-            yield name, Rejection(name, "a risk is not a number", str(error))
-            continue
-        if (finite := np.isfinite(risk)).all():
-            yield name, risk
-        else:
-            cause = "a risk is missing or infinite"
-            yield name, Rejection(name, cause, f"for {listing(patients[~finite])}")
+                    found[model] = risk
+        return pd.DataFrame(found, patients), sorted(rejected, key=lambda r: r.model)
 
 
 def read_submissions(
@@ -101,9 +108,9 @@ def read_submissions(
         other_inputs: Files in the folder to pass over.
     """
     if not path.is_dir():
-        table = read_samples(path)
-        skipped = {column_key(name) for name in not_models}
-        return Submissions([table.loc[:, [column_key(n) not in skipped for n in table]]], [])
+        sheet, skipped = _read_sheet(path), {column_key(name) for name in not_models}
+        cells = {name: c for name, c in sheet.cells.items() if column_key(name) not in skipped}
+        return Submissions([replace(sheet, cells=cells)], [])
     others = {other.resolve() for other in other_inputs}
     files = sorted(
         file
@@ -111,18 +118,23 @@ def read_submissions(
         if not file.name.startswith((".", "~$")) and file.resolve() not in others
     )
     uses = Counter(model_name(file.name) for file in files)
-    tables, unreadable = [], []
+    sheets: list[Sheet] = []
+    unreadable = []
     for file in files:
         name = model_name(file.name)
         if uses[name] > 1:
             unreadable.append(Rejection(name, "several files have this name", file.name))
             continue
         try:
-            tables.append(_read_model(file, name))
+            sheet = _read_model(file, name)
         except (ValueError, OSError) as error:
             cause = "the file is not a table of one risk for each patient ID"
             unreadable.append(Rejection(name, cause, str(error)))
-    return Submissions(tables, unreadable)
+            continue
+        # Most files follow one template, whose IDs are then kept and matched once.
+        same = bool(sheets) and sheet.ids == sheets[-1].ids
+        sheets.append(replace(sheet, ids=sheets[-1].ids) if same else sheet)
+    return Submissions(sheets, unreadable)
 
 
 def model_name(file_name: str) -> str:
@@ -130,18 +142,24 @@ def model_name(file_name: str) -> str:
     return _EXTENSION.sub("", file_name, count=1)
 
 
-def _read_model(file: Path, name: str) -> pd.DataFrame:
-    table = read_samples(file)
-    header = list(table.columns)
-    if len(header) != 1:
-        named = ([c for c in header if column_key(c) in keys] for keys in _RISK_COLUMNS)
+def _read_sheet(path: Path) -> Sheet:
+    table = read_cells(path)
+    id_column, attrs = default_id(table), table.attrs
+    columns = dict(zip(table.columns, table.to_numpy().T, strict=True))
+    ids = columns.pop(id_column).tolist()
+    columns.pop("", None)  # row numbers
+    return Sheet(ids, columns, list(table.columns), attrs)
+
+
+def _read_model(file: Path, name: str) -> Sheet:
+    sheet = _read_sheet(file)
+    found = list(sheet.cells)
+    if len(found) > 1:
+        named = ([c for c in sheet.cells if column_key(c) in keys] for keys in _RISK_COLUMNS)
         found = next(filter(None, named), [])
-        if len(found) != 1:
-            raise ValueError(f"name one column 'risk'; beside the IDs it has [{listing(header)}]")
-        table = table[found]
-    table.columns = pd.Index([name], dtype=object)
-    table.attrs = {"header": header}
-    return table
+    if len(found) != 1:
+        raise ValueError(f"it needs IDs and one column 'risk', but has {listing(sheet.header)}")
+    return replace(sheet, cells={name: sheet.cells[found[0]]})
 
 
 def read_manifest(path: Path) -> pd.DataFrame:

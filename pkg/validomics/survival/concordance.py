@@ -89,7 +89,7 @@ def concordance(
         time=time, event=event, risk=risk, strata=strata, weights=weights, cluster=cluster
     )
     timeline = make_timeline(time, event, method, strata, weights, horizon, event_value)
-    estimate, influence, variance, counts = timeline.fit(_sorted_risk(risk, "risk"), 0)
+    estimate, influence, variance, counts = timeline.fit(sorted_risk(risk, "risk"), 0)
     se, reason = _standard_error(estimate, influence, variance, cluster)
     return Concordance(
         estimate=estimate,
@@ -127,8 +127,8 @@ def compare_concordance(
         time=time, event=event, a=a, b=b, strata=strata, weights=weights, cluster=cluster
     )
     timeline = make_timeline(time, event, method, strata, weights, horizon, event_value)
-    first, influence, _, _ = timeline.fit(_sorted_risk(a, "a"), 0)
-    second, other_influence, _, _ = timeline.fit(_sorted_risk(b, "b"), 0)
+    first, influence, _, _ = timeline.fit(sorted_risk(a, "a"), 0)
+    second, other_influence, _, _ = timeline.fit(sorted_risk(b, "b"), 0)
     influence -= other_influence
     se, reason = _standard_error(first, influence, influence @ influence, cluster)
     return Comparison.from_difference(first - second, se, reason=reason)
@@ -177,7 +177,8 @@ def map_sorted_blocks(
     return map_in_order(sort_and_apply, starts, n_jobs if len(starts) > 1 else 1)
 
 
-def _sorted_risk(risk: Any, name: str) -> Entries:
+def sorted_risk(risk: Any, name: str) -> Entries:
+    """An infinite risk is allowed: its order is plain."""
     return sorted_vector(risk, name, allow_infinite=True)[1]
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Iterator, Set
 from typing import Any
 
 import numpy as np
@@ -120,18 +120,20 @@ def names_with(words: Set[str], names: Iterable[str], only: Set[str] | None = No
     return [name for name, own in parts.items() if own & words and (only is None or own <= only)]
 
 
+def _possible_events(columns: dict[str, Any]) -> Iterator[list[str]]:
+    """The columns that look like the event, by one sign after another."""
+    yield [name for name, values in columns.items() if values.dtype.kind == "b"]
+    yield list(set(columns).difference(names_with(TIME_WORDS, columns)))
+    yield names_with(EVENT_WORDS, columns)
+    yield [name for name, values in columns.items() if pd.Series(values).isin([0, 1]).all()]
+
+
 def _time_and_event_names(columns: dict[str, Any]) -> tuple[str, str]:
     plain = {name.strip().casefold(): name for name in columns}
     if "time" in plain and "event" in plain:
         return plain["time"], plain["event"]
     if len(columns) == 2:
-        timed = names_with(TIME_WORDS, columns)
-        for events in (
-            [name for name, values in columns.items() if values.dtype.kind == "b"],
-            [name for name in columns if name not in timed],
-            names_with(EVENT_WORDS, columns),
-            [name for name, values in columns.items() if pd.Series(values).isin([0, 1]).all()],
-        ):
+        for events in _possible_events(columns):
             if len(events) == 1:
                 (time,) = set(columns) - set(events)
                 return time, events[0]

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from validomics.survival.concordance import concordance
-from validomics.survival.follow_up import survival_outcome
+from validomics.inputs import align
+from validomics.survival.concordance import sorted_risk
+from validomics.survival.follow_up import make_timeline, survival_outcome
 
 
 def concordance_scorer(
@@ -30,5 +31,6 @@ def concordance_scorer(
         horizon: As in `concordance`.
     """
     time, event = survival_outcome(y)
-    risk = estimator.predict(X)
-    return concordance(time, event, risk, method, weights=sample_weight, horizon=horizon).estimate
+    (_, risk, weights), _ = align(y=y, predictions=estimator.predict(X), weights=sample_weight)
+    timeline = make_timeline(time, event, method, None, weights, horizon)
+    return float(timeline.scores(sorted_risk(risk, "the prediction"))[0])

@@ -1,0 +1,148 @@
+"""`validomics leaderboard`: run a challenge from files."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from validomics.cli.options import add_output_options, add_run_options
+
+if TYPE_CHECKING:
+    from validomics.challenge.files import Challenge
+    from validomics.challenge.result import Leaderboard
+    from validomics.challenge.submissions import Rejection
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("outcomes", type=Path, metavar="OUTCOMES", help="table of patient ID, time and event")
+    add(
+        "predictions",
+        type=Path,
+        metavar="PREDICTIONS",
+        help="risks (higher is earlier) by patient ID: a table with a column for each model, or "
+        "a folder with a file for each",
+    )
+    add = parser.add_argument_group("outcomes").add_argument
+    add("--id", metavar="COLUMN", help="patient IDs in OUTCOMES (default: the first column)")
+    add("--time", metavar="COLUMN", help="follow-up time (default: the only one so named)")
+    add("--event", metavar="COLUMN", help="event or censoring (default: the only one so named)")
+    add("--event-value", metavar="VALUE", help="the value that means an event, if not plain")
+    add("--second-event", metavar="COLUMN", help="event of a second endpoint")
+    add("--second-time", metavar="COLUMN", help="its time (default: that of the first)")
+    add("--second-event-value", metavar="VALUE", help="its value that means an event")
+    add(
+        "--subgroup",
+        action="append",
+        default=[],
+        metavar="COLUMN[:CUT,...]",
+        help="score within each level, as in er or nodes:0,3,9; may be repeated",
+    )
+    add = parser.add_argument_group("challenge").add_argument
+    add(
+        "--sets",
+        metavar="COLUMN",
+        help="each patient's test set, or 'none' to pool all (default: a column called set, "
+        "phase or split, if it has names such as train, live or hidden)",
+    )
+    add("--phases", metavar="SET,...", help="sets to score, earliest first; the last is ranked")
+    add("--manifest", type=Path, metavar="FILE", help="table of model, team and date")
+    add("--models-per-team", type=int, default=5, metavar="N", help="limit (default: 5)")
+    add("--live", action="store_true", help="score the first set only, and write only live.html")
+    add = parser.add_argument_group("statistics").add_argument
+    add("--method", choices=("harrell", "uno", "dream"), default="harrell", help="kind of C")
+    add("--horizon", type=float, metavar="TIME", help="count no event after this time")
+    add("--subsamples", type=int, default=100, metavar="N", help="of patients (default: 100)")
+    add("--permutations", type=int, default=1000, metavar="N", help="of the null (default: 1000)")
+    add("--communities", type=int, default=100, metavar="N", help="of each size (default: 100)")
+    add("--wilcoxon", action="store_true", help="also compare subsample ranks by Wilcoxon's test")
+    add_output_options(parser, "leaderboard")
+    add_run_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from validomics.challenge import report
+    from validomics.challenge.files import Challenge
+    from validomics.files.writing import claim_folder, write_results
+
+    a = arguments
+    claim_folder(a.output, a.overwrite)
+    if not a.second_event and (a.second_time or a.second_event_value):
+        raise ValueError("a second endpoint needs --second-event")
+    challenge = Challenge.read(
+        a.outcomes,
+        a.predictions,
+        a.manifest,
+        id_column=a.id,
+        time=a.time,
+        event=a.event,
+        event_value=a.event_value,
+        sets=a.sets,
+        phases=a.phases and a.phases.split(","),
+    )
+    files = {} if a.live else _final_files(challenge, a)
+    if a.live or challenge.has_live_phase:
+        board, rejected = challenge.live_board(a.method, a.horizon)
+        files["live.html"] = report.live_page(board, rejected)
+        if a.live:
+            _show(board, rejected, [])
+    if not a.live:
+        _remove_stale(a, files)
+    write_results(a.output, files, a.overwrite)
+    if "live.html" in files:
+        print(f"Page for the entrants: {a.output / 'live.html'}")
+    if not a.live:
+        print(f"Report: {a.output / 'report.html'}")
+
+
+def _final_files(challenge: Challenge, a: argparse.Namespace) -> dict:
+    from validomics.challenge import report
+
+    board, rejected, notes = challenge.final_board(
+        subgroups=dict(_subgroup(text, challenge) for text in a.subgroup),
+        second=a.second_event and (a.second_time, a.second_event, a.second_event_value),
+        method=a.method,
+        horizon=a.horizon,
+        models_per_team=a.models_per_team,
+        subsamples=a.subsamples,
+        permutations=a.permutations,
+        communities=a.communities,
+        wilcoxon=a.wilcoxon,
+        seed=a.seed,
+        n_jobs=a.jobs,
+        progress=not a.quiet,
+    )
+    _show(board, rejected, notes)
+    inputs = {"outcomes": a.outcomes, "predictions": a.predictions, "manifest": a.manifest}
+    inputs |= {"time": challenge.time, "event": challenge.event, "event value": a.event_value}
+    inputs |= {"second time": a.second_time, "second event": a.second_event}
+    settings = {name: value for name, value in inputs.items() if value is not None}
+    return report.result_files(board, rejected, notes, settings)
+
+
+def _show(board: Leaderboard, rejected: list[Rejection], notes: list[str]) -> None:
+    print(board, *notes, *(f"Not scored: {rejection}" for rejection in rejected), sep="\n")
+
+
+def _subgroup(text: str, challenge: Challenge) -> tuple[str, list[float]]:
+    name, colon, cuts = text.rpartition(":")
+    if not colon or text in challenge.patients:
+        return text, []
+    try:
+        return name, [float(cut) for cut in cuts.split(",")]
+    except ValueError:
+        raise ValueError(f"cut points must be numbers, as in nodes:0,3,9; got {text!r}") from None
+
+
+def _remove_stale(a: argparse.Namespace, files: dict) -> None:
+    """An earlier run's tables would pass for this run's."""
+    from validomics.challenge.report import TABLE_NAMES
+
+    inputs = {path.resolve() for path in (a.outcomes, a.predictions, a.manifest) if path}
+    if clash := [name for name in files if (a.output / name).resolve() in inputs]:
+        raise ValueError(f"the results would replace the input {clash[0]}; choose another folder")
+    if (a.output / "leaderboard.csv").exists():
+        for name in {"live.html", *(f"{name}.csv" for name in TABLE_NAMES)} - set(files):
+            if (a.output / name).resolve() not in inputs:
+                (a.output / name).unlink(missing_ok=True)
