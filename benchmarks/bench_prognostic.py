@@ -87,7 +87,7 @@ def feature_rows(X: np.ndarray, large: bool) -> Iterator[Row]:
     size, (time, event) = f"{len(X):,} × {X.shape[1]:,}", outcomes(X)
     ours = best_time(partial(rank_genes, time, event, X, n_jobs=1))
     sample = np.asfortranarray(X[:, :2_000])
-    theirs = best_time(lambda: CoxDeviance(time, event).concordance(sample)) * X.shape[1] / 2_000
+    theirs = best_time(lambda: CoxDeviance(time, event).c_index(sample)) * X.shape[1] / 2_000
     peer = "coxdev's C for each gene" + (" (a tenth timed)" if large else "")
     yield Row("genes ranked by C", "Python", size, ours, peer, theirs, 10 if large else 2)
 

@@ -121,7 +121,8 @@ def _require_table(table: Any) -> None:
 
 
 def _column(table: pd.DataFrame, name: str) -> pd.Series:
-    headers = [str(header) for header in table.columns]
+    labels = table.columns.tolist()
+    headers = [str(label) for label in labels]
     found = [i for i, header in enumerate(headers) if header == name] or [
         i for i, header in enumerate(headers) if label_key(header) == label_key(name)
     ]
@@ -129,17 +130,18 @@ def _column(table: pd.DataFrame, name: str) -> pd.Series:
         raise ValueError(f"the clinical variable {name!r} is not among {listing(headers, 12)}")
     if len(found) > 1:
         raise ValueError(f"the clinical table has {len(found)} columns named {name!r}")
-    return table.iloc[:, found[0]]
+    return table[labels[found[0]]]
 
 
 def _learn(name: str, column: pd.Series) -> Variable:
     if column.dtype.kind in "mM":
         raise ValueError(f"the clinical variable {name!r} holds dates; turn them into numbers")
-    present = column[~_blank(column)]
-    if present.empty:
+    given = ~_blank(column)
+    if not given.any():
         return Variable(name)
-    if column.dtype.kind in "biuf" or (column.dtype != "category" and _is_numeric(present)):
-        return Variable(name, median=float(np.nanmedian(_numbers(name, column))))
+    if column.dtype.kind in "biuf" or (column.dtype != "category" and _is_numeric(column[given])):
+        return Variable(name, median=float(np.median(_numbers(name, column)[given])))
+    present = column[given]
     counts = present.astype(object).map(label_key).value_counts()
     if len(counts) > max(_MOST_SPARSE_LEVELS, len(present) / 2):
         raise ValueError(
@@ -151,7 +153,7 @@ def _learn(name: str, column: pd.Series) -> Variable:
 
 def _blank(column: pd.Series) -> NDArray[np.bool_]:
     if column.dtype.kind in "biuf":
-        return column.isna().to_numpy()
+        return np.asarray(column.array.isna())
     codes, labels = pd.factorize(column)
     return np.array([not str(label).strip() for label in labels] + [True])[codes]
 

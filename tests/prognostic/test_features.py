@@ -87,6 +87,14 @@ def test_genomic_instability():
         genomic_instability([[0, 1], [np.nan, np.nan]])
 
 
+@pytest.mark.parametrize("order", "CF")
+def test_instability_of_a_wide_matrix(order):
+    ratios = np.random.default_rng(0).normal(size=(9, 70_000))
+    ratios[2, :99], ratios[3], ratios[4, 0] = np.nan, 1, -np.inf
+    expected = (np.abs(ratios) > 0.2).sum(axis=1) / (ratios == ratios).sum(axis=1)
+    assert np.array_equal(genomic_instability(np.array(ratios, order=order)), expected)
+
+
 def test_mean_rank_of_training_patients(simulate):
     cohort = simulate()
     members = [CoxRegression(), CoxRegression(1e4)]

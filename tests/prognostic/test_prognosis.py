@@ -188,3 +188,12 @@ def test_names_stay_text_in_what_is_saved(simulate, tmp_path):
     assert f"'{name}" in pd.read_csv(tmp_path / "genes.csv")["gene"].tolist()
     with pytest.raises(FileExistsError):
         found.write_report(tmp_path)
+
+
+def test_a_level_that_one_patient_has_does_no_harm(simulate):
+    cohort = simulate()
+    site = pd.DataFrame({"site": ["rare"] + ["usual"] * 149}, cohort.clinical.index)
+    settings = QUICK | {"models": ["forest:clinical", "knn:clinical", "cox:genes"]}
+    scores = prognosis(**parts(cohort, clinical=site), **settings).table["concordance"]
+    assert scores["cox:clinical"] == 0.5
+    assert scores["cox:clinical+genes"] == pytest.approx(scores["cox:genes"], abs=0.01)

@@ -72,13 +72,14 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.split:
         training, validation = _split(training, table, arguments, notes)
     elif arguments.validation:
-        expression, samples = [None, *arguments.validation][-2:]
+        expression = arguments.validation[0] if arguments.expression else None
+        samples = arguments.validation[-1]
         validation, _ = _read(
             expression, samples, arguments.validation_copy_number, arguments, notes
         )
     columns = arguments.profile_genes, arguments.profile_values
-    passed_on = ("compare", "folds", "repeats", "top_genes", "instability_threshold", "log2")
-    passed_on += ("method", "horizon", "event_value", "seed")
+    passed_on = ["compare", "folds", "repeats", "top_genes", "instability_threshold", "log2"]
+    passed_on += ["method", "horizon", "event_value", "seed"]
     result = vo.prognosis(
         **training,
         **{name: getattr(arguments, name) for name in passed_on},

@@ -76,7 +76,7 @@ def training_data(X: Any, y: Any) -> tuple[pd.DataFrame, Floats, Flags]:
 
 def survival_target(time: Floats, event: Flags) -> np.ndarray:
     """A `y` that scikit-survival's estimators take too."""
-    return np.rec.fromarrays([event, time], names=["event", "time"]).view(np.ndarray)
+    return np.asarray(np.rec.fromarrays([event, time], dtype=[("event", bool), ("time", float)]))
 
 
 def log_rank_scores(time: Floats, event: Flags) -> Floats:
@@ -85,10 +85,15 @@ def log_rank_scores(time: Floats, event: Flags) -> Floats:
     return -likelihood(np.zeros(len(time))).gradient / 2
 
 
-def centre_and_scale(matrix: Floats) -> tuple[Floats, Floats]:
-    """Column means and SDs. A constant column gets an infinite SD, which turns it into zeros."""
-    spread = matrix.std(axis=0, ddof=min(len(matrix) - 1, 1))
-    return matrix.mean(axis=0), np.where(np.ptp(matrix, axis=0) > 0, spread, np.inf)
+def standardise(matrix: Floats) -> tuple[Floats, Floats, Floats]:
+    """The standardised columns, their means and their SDs. A constant one's SD is infinite."""
+    standard = matrix - matrix[0]  # a constant column becomes exact zeros
+    shift = standard.mean(axis=0)
+    standard -= shift
+    scale = np.sqrt(np.einsum("ij,ij->j", standard, standard) / max(len(matrix) - 1, 1))
+    scale[scale == 0] = np.inf
+    standard /= scale
+    return standard, matrix[0] + shift, scale
 
 
 class TableEncoding:

@@ -41,7 +41,7 @@ _DEFAULTS = (
 
 @dataclass(frozen=True)
 class Model:
-    """A learner's name or an estimator, and its features. With no learner, the feature is the risk."""
+    """A learner's name or an estimator, and its features. None: the feature is the risk."""
 
     learner: Any
     features: tuple[str, ...]

@@ -15,7 +15,9 @@ from sklearn.utils.validation import check_is_fitted
 from validomics.inputs import Floats, listing
 from validomics.outcomes import Flags
 from validomics.prognostic import partial_likelihood
-from validomics.prognostic.base import RiskModel, centre_and_scale
+from validomics.prognostic.base import RiskModel, standardise
+
+_VALUES_A_BLOCK = 1 << 17
 
 
 class CoxRegression(RiskModel):
@@ -56,9 +58,7 @@ class CoxRegression(RiskModel):
 
     def fit_matrix(self, matrix: Floats, time: Floats, event: Flags) -> Self:
         free = self._free_columns(matrix.shape[1])
-        self._centre, scale = centre_and_scale(matrix)
-        standard = matrix - self._centre
-        standard /= scale
+        standard, self._centre, scale = standardise(matrix)
         if (count := np.isfinite(scale[free]).sum()) >= len(matrix):
             raise ValueError(
                 f"{count:,} unpenalised columns are too many for {len(matrix):,} patients; "
@@ -91,7 +91,11 @@ class CoxRegression(RiskModel):
 
     def predict_matrix(self, matrix: Floats) -> Floats:
         # Unlike BLAS, this gives equal patients equal risks to the last bit: ties count in C.
-        return ((matrix - self._centre) * self.coef_).sum(axis=1)
+        risks, step = np.zeros(len(matrix)), max(_VALUES_A_BLOCK // len(matrix), 1)
+        for first in range(0, matrix.shape[1], step):
+            part = slice(first, first + step)
+            risks += ((matrix[:, part] - self._centre[part]) * self.coef_[part]).sum(axis=1)
+        return risks
 
     def to_frame(self) -> pd.DataFrame:
         """Each column's coefficient, standard error and hazard ratio."""

@@ -18,8 +18,8 @@ from validomics.prognostic.base import (
     RiskEstimator,
     RiskModel,
     as_table,
-    centre_and_scale,
     select,
+    standardise,
     survival_target,
     training_data,
 )
@@ -128,7 +128,7 @@ class WinnerEnsemble(RiskEstimator):
             model.fit_matrix(matrix[:, part], time, event).training_risk(matrix[:, part])
             for model, part in self._members
         ]
-        self._centre, self._scale = centre_and_scale(np.column_stack(risks))
+        _, self._centre, self._scale = standardise(np.column_stack(risks))
         return self
 
     def predict(self, X: Any) -> Floats:

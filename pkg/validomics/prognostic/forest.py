@@ -97,4 +97,5 @@ def leaf_mortality(
     keys, leaf, weights = keys[order], leaf[order], weights[order]
     before = np.append(0, np.cumsum(weights))
     at_risk = np.cumsum(np.bincount(leaf, weights))[leaf] - before[np.searchsorted(keys, keys)]
-    return np.bincount(leaf, weights * reach[order] / np.maximum(at_risk, 1))
+    steps = weights * reach[order] / np.maximum(at_risk, 1)
+    return np.asarray(np.bincount(leaf, steps), dtype=np.float64)

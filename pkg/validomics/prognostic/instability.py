@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,10 @@ import pandas as pd
 from sklearn.base import TransformerMixin
 
 from validomics.inputs import Floats, as_matrix, as_vector, listing, place
+from validomics.outcomes import Flags
 from validomics.prognostic.base import RiskEstimator, as_table
+
+_VALUES_A_BLOCK = 1 << 16
 
 
 def genomic_instability(copy_number: Any, threshold: float = 0.2, lengths: Any = None) -> pd.Series:
@@ -25,19 +29,41 @@ def genomic_instability(copy_number: Any, threshold: float = 0.2, lengths: Any =
     if not 0 <= threshold < np.inf:
         raise ValueError(f"threshold must be a log ratio from 0 up; got {threshold!r}")
     table = as_table(copy_number, "copy_number")
-    values = as_matrix(table, "copy_number", allow_missing=True)
-    weights = np.ones(values.shape[1]) if lengths is None else _lengths(lengths, table.columns)
-    seen, lost, gained = values == values, values < -threshold, values > threshold
-    if not (values < 0).any() and np.count_nonzero(gained) > 0.9 * np.count_nonzero(seen):
+    values = as_matrix(table, "copy_number", check=False)
+    weights = None if lengths is None else _lengths(lengths, table.columns)
+    altered, missing, lowest = np.zeros(len(values)), np.zeros(len(values)), 0.0
+    for rows, columns in _blocks(values):
+        block, part = values[rows, columns], None if weights is None else weights[columns]
+        altered[rows] += _total((block > threshold) | (block < -threshold), part)
+        if np.isnan(least := block.min()):
+            missing[rows] += _total(np.isnan(block), part)
+            least = np.nan_to_num(block).min()
+        lowest = min(lowest, least)
+    measured = (values.shape[1] if weights is None else weights.sum()) - missing
+    if len(empty := np.flatnonzero(measured <= 1e-9 * missing)):
+        raise ValueError(f"copy_number has no value at {place(table, int(empty[0]))}")
+    if lowest == 0 and altered.sum() > 0.9 * measured.sum():
         raise ValueError(
             "copy_number has no negative value and nearly all pass the threshold, like counts of "
             "copies; give log ratios, such as log2(copies / 2)"
         )
-    measured = np.einsum("ij,j->i", seen, weights)
-    if not measured.all():
-        raise ValueError(f"copy_number has no value at {place(table, int(measured.argmin()))}")
-    altered = np.einsum("ij,j->i", lost | gained, weights)
     return pd.Series(altered / measured, table.index, name="instability")
+
+
+def _blocks(values: Floats) -> Iterator[tuple[slice, slice]]:
+    """Runs of rows or of columns, whichever are contiguous, that stay in cache."""
+    axis = int(abs(values.strides[0]) < abs(values.strides[1]))
+    step = max(_VALUES_A_BLOCK // values.shape[1 - axis], 1)
+    for first in range(0, values.shape[axis], step):
+        run = slice(first, first + step)
+        yield (slice(None), run) if axis else (run, slice(None))
+
+
+def _total(flags: Flags, weights: Floats | None) -> Floats:
+    if weights is not None:
+        return (flags * weights).sum(axis=1)
+    # Narrow counters add many flags an instruction.
+    return flags.view(np.uint8).sum(axis=1, dtype=np.min_scalar_type(flags.shape[1]))
 
 
 def _lengths(lengths: Any, columns: pd.Index) -> Floats:

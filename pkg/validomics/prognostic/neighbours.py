@@ -9,7 +9,7 @@ from sklearn.neighbors import KNeighborsRegressor
 
 from validomics.inputs import Floats, as_count
 from validomics.outcomes import Flags
-from validomics.prognostic.base import RiskModel, centre_and_scale, log_rank_scores
+from validomics.prognostic.base import RiskModel, log_rank_scores, standardise
 from validomics.survival.concordance import column_concordance
 
 
@@ -30,7 +30,7 @@ class SurvivalNeighbours(RiskModel):
     def fit_matrix(self, matrix: Floats, time: Floats, event: Flags) -> Self:
         wanted = max(len(matrix) // 10, 10) if self.neighbours is None else self.neighbours
         count = min(as_count(wanted, "neighbours", 1), len(matrix) - 1)
-        self._centre, scale = centre_and_scale(matrix)
+        _, self._centre, scale = standardise(matrix)
         self.weights_ = np.abs(column_concordance(time, event, matrix, n_jobs=1) - 0.5)
         self._factor = np.nan_to_num(self.weights_) / scale
         # The brute-force search runs OpenMP threads, which hang in a forked process.

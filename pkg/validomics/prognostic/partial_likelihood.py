@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from coxdev import CoxDeviance
-from scipy import special
+from scipy import linalg, special
 from scipy.sparse.linalg import LinearOperator, cg
 
 from validomics.inputs import Floats
@@ -75,7 +75,7 @@ def maximise(
 
     def evaluate(beta: Floats) -> tuple[float, Floats]:
         loss, residuals = likelihood.evaluate(design @ beta)
-        return loss + penalties @ beta**2 / 2, residuals
+        return loss + float(penalties @ beta**2) / 2, residuals
 
     beta = np.zeros(design.shape[1]) if start is None else start
     loss, residuals = evaluate(beta)
@@ -101,7 +101,8 @@ def _newton_step(
     likelihood: Likelihood, design: Floats, beta: Floats, ridge: Floats, score: Floats
 ) -> Floats:
     if len(beta) <= _MOST_DIRECT or ridge.max() <= _DAMPING:
-        return np.linalg.solve(likelihood.information(design, beta) + np.diag(ridge), score)
+        step = np.linalg.solve(likelihood.information(design, beta) + np.diag(ridge), score)
+        return np.asarray(step, dtype=np.float64)
     curvature = likelihood.curvature(design @ beta)
     shape = (len(beta), len(beta))
     system = LinearOperator(shape, lambda v: curvature(design @ v) @ design + ridge * v, float)
@@ -147,7 +148,7 @@ class _Ridge:
         if shrunk.shape[1] > len(shrunk):
             gram = shrunk @ shrunk.T
             gram[np.diag_indices_from(gram)] += _DAMPING * shrunk.shape[1]
-            self.factor = np.linalg.cholesky(gram)
+            self.factor = linalg.cholesky(gram, lower=True, check_finite=False)
 
     def fit(self, free: Floats, penalty: float | None) -> tuple[Fit, float]:
         first, width = free.shape[1], self.factor.shape[1]

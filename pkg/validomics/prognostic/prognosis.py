@@ -124,7 +124,8 @@ def prognosis(
     new = None if independent is None else pd.DataFrame(risks[-1], independent.index, names)
     judged, predictions = (training, held_out) if independent is None else (independent, new)
     assert predictions is not None
-    outcome, kind = (judged.time, judged.event), {"method": method, "horizon": horizon}
+    outcome = judged.time, judged.event
+    kind: dict[str, Any] = {"method": method, "horizon": horizon}
     board = leaderboard(
         *outcome,
         predictions.reset_index(drop=True),

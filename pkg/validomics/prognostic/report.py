@@ -50,9 +50,9 @@ def report(result: Prognosis) -> str:
         "The added value",
         f"The comparison of {first} with {second} was fixed before any model was fitted. C is the "
         "share of pairs of patients in which the earlier event has the higher predicted risk; "
-        f"chance is 0.5. The {settings['patients']:,} patients, with {settings['events']:,} events, "
-        f"were split {settings['repeats']} times into {settings['folds']} folds. The interval "
-        "from cross-validation allows for the overlap of the training sets (Nadeau and Bengio).",
+        f"chance is 0.5. The {settings['patients']:,} patients, with {settings['events']:,} "
+        f"events, were split {settings['repeats']} times into {settings['folds']} folds. The "
+        "interval from cross-validation allows for overlapping training sets (Nadeau and Bengio).",
     )
     page.table(_headed(result.comparisons().drop(columns="statistic").reset_index()))
     if result.notes:

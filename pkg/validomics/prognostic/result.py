@@ -62,7 +62,7 @@ class Prognosis:
     def answer(self) -> str:
         """The headline, in words."""
         first, second = self.compared
-        subject = _SUBJECTS.get((first, second), f"Using {first} in place of {second} changes C")
+        subject = _SUBJECTS.get((first, second), f"Against {second}, the model {first} changes C")
         text = f"{subject} by {self._change(self.added_value, 'concordance')} in cross-validation"
         text += f": {_verdict(self.added_value)}."
         if self.validation_added_value is not None:

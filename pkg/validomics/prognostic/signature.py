@@ -1,4 +1,4 @@
-"""Correlation signatures, such as the 70-gene one: risk is distance from a good-prognosis profile."""
+"""Correlation signatures, such as the 70-gene one, from a good-prognosis profile."""
 
 from __future__ import annotations
 

@@ -103,9 +103,12 @@ class Trial:
 
     def _tables(self, model: Model) -> list[pd.DataFrame]:
         if isinstance(model.learner, WinnerEnsemble):  # it reads the clinical labels itself
+            sides: tuple[Any, Any] = self._training, self._held_out
             return [
-                pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
-                for parts in ((p.clinical, p.expression) for p in (self._training, self._held_out))
+                pd.concat(
+                    [s.clinical.reset_index(drop=True), s.expression.reset_index(drop=True)], axis=1
+                )
+                for s in sides
             ]
         blocks = [self._block(name) for name in model.features]
         names = [str(name) for block in blocks for name in block.names]
@@ -123,6 +126,8 @@ class Trial:
         sides: tuple[Any, Any] = self._training, self._held_out
         if name == "clinical":
             encoding = ClinicalEncoding.learn(sides[0].clinical)
+            if not encoding.names:  # the only other level is held out
+                return _Block(["constant"], *(np.zeros((len(side.time), 1)) for side in sides))
             matrices = (encoding.transform(side.clinical, same_cohort=True) for side in sides)
             return _Block(encoding.names, *matrices)
         if name == "instability":
@@ -134,11 +139,12 @@ class Trial:
             values = column_concordance(sides[0].time, sides[0].event, genes.training, n_jobs=1)
             kept = strongest_first(values)[: self._settings.top_genes]
             return _Block(genes.names[kept], genes.training[:, kept], genes.held_out[:, kept])
-        transformer: Any = {
+        transformers: dict[str, Any] = {
             "metagenes": Metagenes(self._settings.gene_lists),
             "attractors": AttractorMetagenes(),
             "signature": CorrelationSignature(self._settings.profile),
-        }[name].fit(sides[0].expression)
+        }
+        transformer = transformers[name].fit(sides[0].expression)
         matrices = (transformer.transform(side.expression) for side in sides)
         return _Block(transformer.get_feature_names_out(), *matrices)
 
