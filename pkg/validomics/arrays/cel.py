@@ -79,12 +79,13 @@ def read_head(path: Path) -> bytes:
 
 
 def read_whole(path: Path) -> bytes:
-    from isal import igzip  # three times as fast as gzip, which would cost as much as MAS5 itself
+    # Three times as fast as gzip, which would cost as much as MAS5 itself.
+    from isal import igzip, igzip_lib
 
     content = path.read_bytes()
     try:
         return igzip.decompress(content) if content.startswith(_GZIP) else content
-    except (OSError, EOFError, igzip.isal_zlib.error) as error:
+    except (OSError, EOFError, igzip_lib.IsalError) as error:
         raise UnusableArray(f"{_TRUNCATED}: its compressed data do not unpack") from error
 
 

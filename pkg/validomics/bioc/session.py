@@ -88,11 +88,13 @@ def _start_r() -> Any:
     try:
         from rpy2 import rinterface
     except Exception as error:  # an rpy2 that does not fit this R fails in many ways
-        raise MissingRError(
-            f"this needs rpy2, which did not load ({error}). Run: pip install 'validomics[r]'"
-        ) from error
+        advice = "Run: pip install 'validomics[r]'"
+        if "libstdc++" in str(error):
+            advice = "With conda's R, use conda's Python, or set LD_PRELOAD to its libstdc++.so.6"
+        raise MissingRError(f"this needs rpy2, which did not load ({error}). {advice}") from error
     if not rinterface.embedded.isinitialized():
-        rinterface.embedded.set_initoptions(("validomics", "--quiet", "--no-save", "--no-restore"))
+        options: Any = ("validomics", "--quiet", "--no-save", "--no-restore")
+        rinterface.embedded.set_initoptions(options)
         rinterface.initr()
     return rinterface
 
