@@ -1,0 +1,1 @@
+"""The biology in a gene list: gene sets, identifiers and enrichment."""

@@ -1,0 +1,133 @@
+"""Gene lists, gene sets and annotation tables from files, with or without a header."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from validomics.files import find_column, read_expression, read_rows, read_table, read_text
+from validomics.files.writing import FilePath
+from validomics.inputs import listing
+from validomics.pathways.gmt import parse_gmt
+
+Rows = list[list[str]]
+
+_GENE_WORDS = re.compile(r"\D*(gene|symbol|entrez|ensembl|probe|feature)\D*", re.IGNORECASE)
+_SET_WORDS = re.compile(r"\D*((?<!probe)(?<!probe[ _.])set|term|path|gs_name)\D*", re.IGNORECASE)
+_FLOAT = re.compile(r"\d+\.00?|\d(\.\d+)?[eE]\+\d+")
+_DEFAULT_HEADERS = {"x", "0", "V1", "ID", "NAME"}  # among them, what R and pandas write
+
+
+def names_sets(header: Any) -> bool:
+    return bool(_SET_WORDS.fullmatch(str(header)))
+
+
+def names_genes(header: Any) -> bool:
+    return bool(_GENE_WORDS.fullmatch(str(header))) and not names_sets(header)
+
+
+def read_gene_list(path: FilePath, column: str | None = None) -> list[str]:
+    """Read genes from a text file or a spreadsheet: one a line, all on one line, or in a table.
+
+    Args:
+        path: The file.
+        column: The genes' column. Needed only if the header does not single one out.
+    """
+    if column is not None:
+        table = read_table(path, [column])
+        return [_as_integer(cell) for cell in table[find_column(table, column)].dropna()]
+    rows = _content(path)
+    if len(rows) == 1:
+        cells = [word for cell in rows[0] for word in re.split(r"[\s,;]+", cell)]
+    else:
+        cells = _gene_column(rows, path)
+    genes = _without_header([cell for cell in cells if cell and cell != "NA"])
+    if not genes:
+        raise ValueError(f"{path} holds no genes")
+    return genes
+
+
+def _content(path: FilePath) -> Rows:
+    """The rows and columns that hold something, all of one length, without comments and titles."""
+    rows = [row for row in read_rows(path) if any(row) and not row[0].startswith(("#", "sep="))]
+    if not rows:
+        raise ValueError(f"{path} is empty")
+    columns = [column for column in zip_longest(*rows, fillvalue="") if any(column)]
+    rows = [list(map(_as_integer, row)) for row in zip(*columns, strict=True)]
+    return rows[next((at for at, row in enumerate(rows) if any(row[1:])), 0) :]
+
+
+def _as_integer(cell: str) -> str:
+    """Entrez IDs from a column of floats: pandas writes 7157.0, and R writes 1e+05."""
+    if _FLOAT.fullmatch(cell) and float(cell).is_integer():
+        return str(int(float(cell)))
+    return cell
+
+
+def _gene_column(rows: Rows, path: FilePath) -> list[str]:
+    columns = [list(column) for column in zip(*rows, strict=True)]
+    columns = [column for column in columns if not counts_rows(column[1:])] or columns
+    named = [column for column in columns if names_genes(column[0])]
+    if len(named or columns) > 1:
+        raise ValueError(
+            f"{path} has several columns ({listing(rows[0], 10)}): name the genes' column, "
+            "or give one gene a line"
+        )
+    return (named or columns)[0]
+
+
+def counts_rows(cells: Sequence[Any]) -> bool:
+    """Whether a column only numbers the rows; it would pass for Entrez IDs."""
+    return any(
+        all(cell == str(number) for number, cell in enumerate(cells, start)) for start in (0, 1)
+    )
+
+
+def _without_header(cells: list[str]) -> list[str]:
+    """A header that stayed would add a gene to the universe."""
+    words = [cell.isalpha() and not cell.isupper() for cell in cells[:50]]
+    for at, cell in enumerate(cells[:10]):
+        if names_genes(cell) or (cell in _DEFAULT_HEADERS and not any(words[at + 1 :])):
+            return cells[at + 1 :]
+        if not re.search(r"[^\W\d]{2} +\w", cell):  # not a title either
+            return cells[at + (words[at] and not any(words[at + 1 :])) :]
+    return cells
+
+
+def read_measured_genes(path: FilePath, genes: Sequence[str]) -> list[str]:
+    """The genes of an expression matrix: the side on which those of the list are found."""
+    matrix = read_expression(path, genes_in="rows")
+    return max(matrix.columns, matrix.index, key=lambda side: side.isin(genes).sum()).tolist()
+
+
+def read_set_file(path: FilePath) -> dict[str, list[str]] | pd.DataFrame:
+    if ".gmt" not in Path(path).name.lower():
+        return _table(path)
+    lines = [line for line in read_text(path).splitlines() if line and not line.isspace()]
+    return parse_gmt([line.split("\t") for line in lines], str(path))
+
+
+def read_annotation(path: FilePath, columns: Sequence[str] = ()) -> pd.DataFrame:
+    if not columns:
+        return _table(path)
+    table = read_table(path, columns)
+    return table[[find_column(table, name) for name in columns]].map(_as_integer, "ignore")
+
+
+def _table(path: FilePath) -> pd.DataFrame:
+    """A first row that is not clearly a header stays as data, where a header matches no gene."""
+    first, *rows = _content(path)
+    repeated = any(cell and row[at] == cell for row in rows for at, cell in enumerate(first))
+    header = [f"column {at + 1}" for at in range(len(first))]
+    if any(map(names_genes, first)) and not repeated:
+        header = [cell or default for cell, default in zip(first, header, strict=True)]
+    else:
+        rows.insert(0, first)
+    table = pd.DataFrame(rows, columns=header, dtype=object)
+    numbered = len(first) > 2 and counts_rows([row[0] for row in rows if row[0]])
+    return table.iloc[:, 1:] if numbered else table

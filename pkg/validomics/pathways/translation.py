@@ -1,0 +1,134 @@
+"""From the measured features, such as probe sets, to the genes that a collection names."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from validomics._core.enrichment import spell_all
+from validomics.inputs import has_names, listing
+from validomics.pathways.collection import GeneSets
+from validomics.pathways.identifiers import SYMBOLS, kind_of, mismatch, spell
+from validomics.pathways.readers import counts_rows, read_annotation
+
+Columns = dict[Any, list[Any]]
+
+_SEVERAL = re.compile(r"\s*(?:///|;|,)\s*")
+_BLANKS = {None, "---", "-", "NA"}
+
+
+@dataclass(frozen=True)
+class Translation:
+    gene_of: dict[str, str]  # only features with exactly one gene
+    symbol_of: dict[str, str]  # for display, where the genes are numbers or accessions
+
+
+def is_package(annotation: Any) -> bool:
+    """Whether this names a Bioconductor package, such as `hgu133a.db`, and not a file."""
+    named = isinstance(annotation, str) and re.fullmatch(r"[A-Za-z][\w.]*\.db", annotation)
+    return bool(named) and not os.path.isfile(annotation)
+
+
+def translate(features: Collection[str], annotation: Any, sets: GeneSets) -> Translation:
+    """Map features through the annotation's column that matches them to one that matches `sets`."""
+    columns = _as_columns(annotation)
+    source = _require_column(columns, features, "the universe")
+    others = {name: cells for name, cells in columns.items() if name != source}
+    target = _best_column(others, sets.positions, "the gene sets")
+    if target is None and sets.package and not is_package(annotation):
+        return _through_package(features, columns[source], others, sets)
+    if target is None:
+        target = _require_column(columns, sets.positions, "the gene sets")
+    gene_of = _sole_genes(features, columns[source], columns[target])
+    symbols = [cells for name, cells in columns.items() if "symbol" in str(name).casefold()]
+    if not symbols or kind_of(sets.genes) == SYMBOLS:
+        return Translation(gene_of, {})
+    return Translation(gene_of, _sole_genes(set(gene_of.values()), columns[target], symbols[0]))
+
+
+def _through_package(
+    features: Collection[str], source: list[Any], others: Columns, sets: GeneSets
+) -> Translation:
+    """A table that leads to symbols still serves GO and KEGG, which hold Entrez IDs."""
+    known = set().union(*_as_columns(sets.package).values()) - {None}
+    first = _sole_genes(features, source, others[_require_column(others, known, str(sets.package))])
+    second = translate(set(first.values()), sets.package, sets)
+    gene_of = {key: second.gene_of[via] for key, via in first.items() if via in second.gene_of}
+    return Translation(gene_of, second.symbol_of)
+
+
+def _as_columns(annotation: Any) -> Columns:
+    if is_package(annotation):
+        from validomics.bioc.annotation import identifier_table
+
+        annotation = identifier_table(annotation)
+    elif isinstance(annotation, str | os.PathLike):
+        annotation = read_annotation(annotation)
+    if isinstance(annotation, Mapping):
+        annotation = pd.Series(dict(annotation), dtype=object)
+    if isinstance(annotation, pd.Series):
+        annotation = annotation.explode().rename_axis("feature").reset_index(name="gene")
+    if not isinstance(annotation, pd.DataFrame):
+        raise ValueError(
+            "annotation must be a table, a mapping of features to genes, a file, or the name of "
+            f"a Bioconductor package; got {type(annotation).__name__}"
+        )
+    if has_names(annotation.index) or annotation.shape[1] == 1:
+        annotation = annotation.reset_index(allow_duplicates=True)
+    columns = {}
+    for name, cells in annotation.items():
+        try:
+            columns[name] = spell_all(cells.tolist(), spell)
+        except ValueError:
+            continue  # a column of scores or flags
+    if len(columns) > 2 and len(annotation) > 20:
+        columns = {name: cells for name, cells in columns.items() if not counts_rows(cells)}
+    return columns
+
+
+def _best_column(columns: Columns, reference: Collection[str], what: str) -> Any:
+    """The one column whose identifiers are those of `reference`; None if there is none."""
+    matches = {}
+    for name, cells in columns.items():
+        distinct = set(cells) - _BLANKS
+        shared = sum(cell in reference for cell in distinct)
+        if shared and not mismatch(distinct, reference, shared):
+            matches[name] = shared
+    if not matches:
+        return None
+    best = max(matches, key=matches.__getitem__)
+    rivals = [n for n in matches if matches[n] > matches[best] / 2 and columns[n] != columns[best]]
+    if rivals:
+        raise ValueError(
+            f"the annotation's columns {listing([best, *rivals])} all match {what}: "
+            "pass only two, the feature's and the gene's"
+        )
+    return best
+
+
+def _require_column(columns: Columns, reference: Collection[str], what: str) -> Any:
+    name = _best_column(columns, reference, what)
+    if name is None:
+        kinds = [f"{n!r} holds {kind_of(set(cells) - _BLANKS)}" for n, cells in columns.items()]
+        raise ValueError(
+            f"no column of the annotation matches the {kind_of(reference)} of {what} "
+            f"({listing(reference, 3)}): {', '.join(kinds[:10])}"
+        )
+    return name
+
+
+def _sole_genes(features: Collection[str], source: list[Any], target: list[Any]) -> dict[str, str]:
+    """A probe that measures several genes would count as several findings, so it has none."""
+    gene_of: dict[str, str] = {}
+    ambiguous = set()
+    for feature, cell in zip(source, target, strict=True):
+        if feature in features and cell not in _BLANKS:
+            for gene in _SEVERAL.split(cell):
+                if gene and gene_of.setdefault(feature, gene) != gene:
+                    ambiguous.add(feature)
+    return {feature: gene for feature, gene in gene_of.items() if feature not in ambiguous}

@@ -1,0 +1,135 @@
+import gzip
+
+import pandas as pd
+import pytest
+
+from validomics.pathways.enrichment import enrich
+from validomics.pathways.readers import read_annotation, read_gene_list
+from validomics.pathways.sources import read_gene_sets
+
+GENES = ["C1orf43", "TP53", "HLA-A"]
+SETS = {"first set": ["TP53", "MDM2", "ATM"], "second": ["ESR1", "TP53"]}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="file.txt"):
+        (tmp_path / name).write_text(text, encoding="utf-8", newline="")
+        return tmp_path / name
+
+    return save
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "C1orf43\nTP53\nHLA-A",
+        "\ufeffC1orf43 \r\n\r\nTP53\r\nNA\r\nHLA-A\r\n",
+        "C1orf43, TP53, HLA-A\n",
+        "C1orf43 TP53 HLA-A\n",
+        "Gene Symbol\nC1orf43\nTP53\nHLA-A\n",
+        "# made today\nMy best list\n\nsignature\nC1orf43\nTP53\nHLA-A\n",
+        '"","x"\n"1","C1orf43"\n"2","TP53"\n"3","HLA-A"\n',
+        ",0\n0,C1orf43\n1,TP53\n2,HLA-A\n",
+        "Table S1;\nlogFC;gene\n1,5;C1orf43\n2,5;TP53\n0,1;HLA-A\n",
+    ],
+)
+def test_gene_lists_as_people_save_them(saved, text):
+    assert read_gene_list(saved(text)) == GENES
+
+
+@pytest.mark.parametrize("genes", [["Kit", "Esr1", "Myc"], ["gene1", "gene2"], ["1", "2"], ["SET"]])
+def test_a_first_gene_is_not_taken_for_a_header(saved, genes):
+    assert read_gene_list(saved("\n".join(genes))) == genes
+
+
+def test_a_spreadsheet_with_two_kinds_of_identifier_needs_a_column(tmp_path):
+    path = tmp_path / "list.xlsx"
+    pd.DataFrame({"Symbol": GENES, "Entrez": [25912, 7157, 3105]}).to_excel(path, index=False)
+    with pytest.raises(ValueError, match=r"several columns \('Symbol', 'Entrez'\)"):
+        read_gene_list(path)
+    assert read_gene_list(path, "entrez") == ["25912", "7157", "3105"]
+
+
+@pytest.mark.parametrize(
+    "seconds",
+    [
+        ("na\t", "na\t"),
+        ("\t", "\t"),
+        ("NA\t", "NA\t"),
+        ("", ""),
+        ("https://example.org/1\t", ""),
+        ("response to damage\t", "a receptor\t"),
+        ("desc\t", "desc\t"),
+        ("GO:0000001\t", "GO:0000002\t"),
+        ("3\t", "2\t"),
+        ("first set\t", "second\t"),
+    ],
+)
+def test_gmt_descriptions_are_not_genes_and_genes_are_not_descriptions(saved, seconds):
+    lines = [
+        f"{name}\t{second}" + "\t".join(genes) + "\t\r\n"
+        for (name, genes), second in zip(SETS.items(), seconds, strict=True)
+    ]
+    assert dict(read_gene_sets(saved("".join(lines), "sets.gmt"))) == SETS
+
+
+def test_a_compressed_gmt(tmp_path):
+    (tmp_path / "sets.gmt.gz").write_bytes(gzip.compress(b"S\tna\tA\tB\tA\n"))
+    assert dict(read_gene_sets(tmp_path / "sets.gmt.gz")) == {"S": ["A", "B"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("S na A B\n", "with tabs"), ("S\tna\tA\nS\tna\tB\n", "two different gene sets named 'S'")],
+)
+def test_a_bad_gmt(saved, text, message):
+    with pytest.raises(ValueError, match=message):
+        read_gene_sets(saved(text, "sets.gmt"))
+
+
+@pytest.mark.parametrize(
+    ("header", "line"),
+    [("", "{0},{1}"), ("term,gene,source", "{0},{1},mine"), ("GeneID\tGene set", "{1}\t{0}")],
+)
+def test_set_tables_lose_no_row(saved, header, line):
+    lines = [line.format(name, gene) for name, genes in SETS.items() for gene in genes]
+    assert dict(read_gene_sets(saved("\n".join([header, *lines])))) == SETS
+
+
+def test_a_set_whose_name_mentions_genes_is_no_header(saved):
+    sets = read_gene_sets(saved("Gene expression,TP53\nGene expression,MYC\n"))
+    assert dict(sets) == {"Gene expression": ["TP53", "MYC"]}
+
+
+def test_entrez_ids_that_were_written_as_floats(saved):
+    assert read_gene_list(saved("entrez\n7157.0\n1e+05\n")) == ["7157", "100000"]
+    path = saved("probe,entrez\n1_at,7157.0\n2_at,\n")
+    for columns in ((), ("probe", "entrez")):
+        assert read_annotation(path, columns)["entrez"][0] == "7157"
+
+
+def test_an_annotation_with_no_header_loses_no_row(saved):
+    table = read_annotation(saved("1_at\tTP53\n2_at\tESR1\n"))
+    assert table.to_numpy().tolist() == [["1_at", "TP53"], ["2_at", "ESR1"]]
+
+
+@pytest.mark.parametrize(("name", "first_gene"), [("reactome", 1), ("wikipathways", 2)])
+def test_real_collections_load_with_every_gene(data_dir, name, first_gene):
+    path = data_dir / "pathways" / f"{name}.gmt"
+    rows = [line.split("\t") for line in path.read_text("utf-8").splitlines()]
+    expected = {row[0].strip(): {gene.strip() for gene in row[first_gene:]} - {""} for row in rows}
+    assert {name: set(genes) for name, genes in read_gene_sets(path).items()} == expected
+
+
+def test_real_probes_reach_both_collections(data_dir):
+    path = data_dir / "affy/hgu133a_probeset_to_gene.tsv.gz"
+    table = pd.read_csv(path, sep="\t", dtype=str)
+    mitotic = ["BUB1", "CCNA2", "CCNB1", "CCNB2", "CDC20", "CDK1", "MAD2L1", "PLK1"]
+    probes = table.loc[table["symbol"].isin(mitotic), "probeset"]
+    for name in ("reactome", "wikipathways"):
+        sets = data_dir / "pathways" / f"{name}.gmt"
+        result = enrich(probes, sets, table["probeset"], annotation=path)
+        assert result.attrs["list_size"] == len(mitotic) < len(probes)
+        assert set(";".join(result["genes"].head(10)).split(";")) == set(mitotic)
+        assert result["fdr"].iloc[0] < 1e-8
