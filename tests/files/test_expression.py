@@ -121,6 +121,11 @@ def test_what_r_writes(tmp_path, rscript):
     assert read_expression(tmp_path / "one").loc["007"].tolist() == [7.25, 8, 9.125, 1.5]
 
 
+def test_a_total_row_is_no_gene(read):
+    with pytest.warns(UserWarning, match="'Total', was skipped"):
+        assert_clean(read(CLEAN + "Total,1,2,3\n"))
+
+
 def test_orientation(read):
     turned = read(CLEAN).to_csv()
     assert_clean(read(turned, samples=SAMPLES))
@@ -157,6 +162,7 @@ def test_repeated_genes_are_averaged_but_dates_are_not(read):
         (CLEAN.replace("4.75", "4,75"), "line 4: 'TP53' has 5 cells"),
         (TABS.replace("4.75", "4,75"), "decimal point used elsewhere"),
         ("g\ta\tb\nX\t1,234\t12\nY\t7\t2,500\n", "decimals or thousands"),
+        ("a,b,gene\n1,2,TP53\n3,4,ESR1\n", "first column should name the rows"),
         (CLEAN.split("\n", 1)[1], "header should name the columns"),
         (FORMS["GCT"].replace("4\t3\n", "5\t3\n"), "states 5 rows"),
         (FORMS["GEO"].removesuffix("!series_matrix_table_end\n"), "cut short"),

@@ -21,6 +21,8 @@ FORMS = {
     "row numbers": '"",' + "".join(f"{s}\n{i + 1}," for i, s in enumerate(CLEAN.split()))[:-2],
     "cBioPortal": "#Id,ER,Size,N\n#Id,ER,Size,N\n#STRING,STRING,NUMBER,NUMBER\n#1,1,1,1\n"
     + CLEAN.replace(",NA", ",[Not Available]"),
+    "units": CLEAN.replace("node\n", "node\n,,cm,count\n"),
+    "total": CLEAN + "Total,,26.75,4\n",
     "header again": CLEAN.replace("b,", "id,er,size,node\nb,"),
 }
 

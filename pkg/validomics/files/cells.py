@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import tee
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,18 @@ _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}(?:[,'’\s]\d{3})+(?:\.\d*)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}(?:[.'’\s]\d{3})+(?:,\d*)?"),
 }
+
+
+def is_summary(name: str) -> bool:
+    """Whether a last row of this name is a spreadsheet's sum, not a sample or a gene."""
+    return name.rstrip(":").casefold() in (
+        "total",
+        "totals",
+        "grand total",
+        "sum",
+        "mean",
+        "average",
+    )
 
 
 def clean(cell: str) -> str:
@@ -52,9 +65,10 @@ def certain_mark(cells: Iterable[str]) -> str | None:
     return None
 
 
-def decimal_mark(cells: Sequence[str], separator: str, place: str) -> str | None:
+def decimal_mark(cells: Iterable[str], separator: str, place: str) -> str | None:
     """The decimal mark of these cells, or None if they hold no mark at all."""
-    if mark := certain_mark(cells):
+    cells, again = tee(cells)
+    if mark := certain_mark(again):
         return mark
     unsure = [cell for cell in cells if _EITHER.fullmatch(cell)]
     commas = [cell for cell in unsure if "," in cell]

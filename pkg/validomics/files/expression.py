@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ import pandas as pd
 
 from validomics import limits
 from validomics.files import formats
-from validomics.files.cells import NUMBER_LIKE, is_text, plain_numbers
+from validomics.files.cells import NUMBER_LIKE, is_summary, is_text, plain_numbers
 from validomics.files.layout import Layout, find_layout
 from validomics.files.matrix import MatrixReader
 from validomics.files.names import column_key, match_ids, require_unique, spreadsheet_dates
@@ -24,6 +25,7 @@ from validomics.inputs import Floats, listing
 _ANNOTATIONS = {"entrezgeneid", "entrezid", "entrez", "geneid", "description", "hugosymbol"}
 _ANNOTATIONS |= {"symbol", "genesymbol", "genename", "genetitle", "gene", "probe", "probeid"}
 _ANNOTATIONS |= {"chr", "chromosome", "start", "end", "strand", "length", "sampleid", "patientid"}
+_NO_NAME = ("", "---")
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,9 @@ def read_grid(path: FilePath) -> Grid:
         raise ValueError(f"{name} is cut short: it lacks the line {formats.GEO_END}")
     if names[0][-1:] == [formats.GEO_END]:  # padded with empty cells by a spreadsheet
         names, values = [column[:-1] for column in names], values[:-1]
+    if stated is None and len(values) > 1 and is_summary(names[0][-1]):
+        notes.append(f"The last row of {short}, {names[0][-1]!r}, was skipped as a summary.")
+        names, values = [column[:-1] for column in names], values[:-1]
     if stated is not None and stated != len(values):
         raise ValueError(f"{name}: line 2 states {stated:,} rows, but {len(values):,} follow")
     if not len(values):
@@ -146,13 +151,12 @@ def _sort_columns(
             f"{name}, line {layout.first_line - 1}: the header should name the columns, "
             f"but holds the values {listing(top, 3)}"
         )
-    if labels == 1 and rows and all(_is_fraction(row[0]) for row in rows):
-        raise ValueError(f"{name}: the first column should name the rows, but holds values")
+    first = below(0)
+    if labels == 1 and first and not any(map(is_text, first)):
+        unlike_ids = header[0] and not re.search("id|gene|probe|sample|entrez", header[0].lower())
+        if unlike_ids and (text or 2 * sum("." in c or "," in c for c in first) > len(first)):
+            raise ValueError(f"{name}: the first column should name the rows, but holds values")
     return labels, columns, [header[c] for c in sorted(text)]
-
-
-def _is_fraction(cell: str) -> bool:
-    return ("." in cell or "," in cell) and not is_text(cell)
 
 
 def _row_names(labels: list[list[str]], keys: list[str]) -> list[str]:
@@ -221,12 +225,15 @@ def to_frame(grid: Grid, genes_in: str) -> tuple[pd.DataFrame, list[str]]:
     limits.check_size(len(samples), len(genes), f"{grid.source}, with genes in {genes_in},")
     require_unique(samples, grid.source)
     notes, short = list(grid.notes), PurePath(grid.source).name
-    if (nameless := genes.isin(["", "---"])).any():
+    names = grid.rows if by_gene else grid.columns
+    distinct = set(names)
+    if not distinct.isdisjoint(_NO_NAME):
+        nameless = genes.isin(_NO_NAME)
         if nameless.all():
             raise ValueError(f"{grid.source} has no gene names")
         notes.append(f"Features of {short} left out for having no name: {nameless.sum():,}.")
         genes, values = genes[~nameless], values[~nameless]
-    if dates := spreadsheet_dates(genes):
+    if dates := spreadsheet_dates(names):
         notes.append(
             f"Gene names in {short} look like dates made by a spreadsheet: {listing(dates, 30)}. "
             "They are kept as written and never merged, because 2-Mar can be MARCH2 or MARC2."
@@ -234,7 +241,7 @@ def to_frame(grid: Grid, genes_in: str) -> tuple[pd.DataFrame, list[str]]:
         repeat = genes.to_series().groupby(genes).cumcount().to_numpy() * genes.isin(dates)
         apart = [f"{g} ({n + 1})" if n else g for g, n in zip(genes, repeat, strict=True)]
         genes = pd.Index(apart, name=genes.name)
-    if genes.has_duplicates:
+    if len(distinct) < len(names) and genes.has_duplicates:
         repeated = genes[genes.duplicated()].unique()
         notes.append(
             f"Gene names that {short} repeats, each merged into the mean of its values: "

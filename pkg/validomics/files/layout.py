@@ -67,7 +67,7 @@ def read_head(source: Source) -> list[bytes]:
         head.append(line)
         if line.strip(b'\r\n\t ,;"') and not _COMMENT.match(line):
             counted += 1
-            size += min(len(line), _HEAD_BYTES // 4)
+            size += min(len(line), _HEAD_BYTES // 6)
             if counted >= _HEAD_LINES or size >= _HEAD_BYTES:
                 break
     return head
@@ -104,7 +104,7 @@ def find_layout(source: Source, columns: Sequence[str] = (), skipped: int = 0) -
         raise ValueError(f"{source.name} is empty")
     at = _header_position([row for _, row in numbered], columns)
     line, header = numbered[at]
-    rows = [row for _, row in numbered[at + 1 :] if not is_comment(row)]
+    rows = [row for _, row in numbered[at + 1 :] if not is_comment(row, len(header))]
     if header[0].startswith("#") and header[0] not in columns:
         header[0] = header[0].lstrip("# ") or "#"
     named = extent(header)
@@ -126,8 +126,9 @@ def extent(row: list[str]) -> int:
     return length
 
 
-def is_comment(row: list[str]) -> bool:
-    return row[0].startswith("#") and (extent(row) == 1 or row[0].startswith("# "))
+def is_comment(row: list[str], width: int) -> bool:
+    """A row as wide as the table is data, even if its name starts with #."""
+    return row[0].startswith("#") and (extent(row) == 1 or len(row) not in (width, width + 1))
 
 
 def _header_position(rows: list[list[str]], columns: Sequence[str]) -> int:
@@ -138,7 +139,7 @@ def _header_position(rows: list[list[str]], columns: Sequence[str]) -> int:
                 return at
     width = median_high([extent(rows[at]) for at in plain if _filled(rows[at]) > 1] or [1])
     for at, row in enumerate(rows[:-1]):
-        below = rows[at + 1 :]
+        below = rows[at + 1 : at + _HEAD_LINES]
         words, numbers = _against_numbers(below)
         if at not in plain:
             if at + 1 in plain and extent(row) >= max(width, 2) and numbers > 2 * words:

@@ -8,7 +8,7 @@ goes cell by cell through the `csv` module, which also finds what to tell the us
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -45,7 +45,7 @@ class MatrixReader:
             not layout.header[-1]
         )
         self._has_empty_cells = False
-        shown = [row[c] for row in layout.rows for c in columns[:2000] if c < len(row)]
+        shown = (row[c] for row in layout.rows for c in columns if c < len(row))
         self._mark = cells.decimal_mark(shown, layout.separator, source.name)
 
     def read(self) -> Piece:
@@ -88,15 +88,16 @@ class MatrixReader:
         if lines and self._contiguous and (piece := self._at_once(lines)):
             yield piece
         elif len(lines) > 1 and self._contiguous and not _spans_lines(lines):
-            for offset, line in enumerate(lines):
-                yield from self._pieces([line], number + offset)
+            step = -(-len(lines) // 8)
+            for offset in range(0, len(lines), step):
+                yield from self._pieces(lines[offset : offset + step], number + offset)
         else:
             for line_number, row in split_rows(
                 lines, self.layout.separator, self.source.name, number
             ):
                 if extent(row) == 1 and len(row) < len(self.layout.header):
                     self.bare.append(row[0])
-                elif not is_comment(row):
+                elif not is_comment(row, len(self.layout.header)):
                     yield [[c] for c in row[: self.labels]], self._by_cell(row, line_number)[None]
 
     def _at_once(self, lines: Sequence[bytes]) -> Piece | None:
@@ -143,11 +144,8 @@ class MatrixReader:
             _replace_byte(document, separator, b",")
         for word in (b"NaN", b"NA", b"nan", b"null"):
             if word[:1] in document:
-                document = document.replace(word, _GAP)
-        if self._has_empty_cells:
-            for pair in (b",,", b",,", b"[,", b",]"):
-                document = document.replace(pair, pair[:1] + _GAP + pair[1:])
-        return document
+                document = _replace_word(document, word)
+        return _fill_empty_cells(document) if self._has_empty_cells else document
 
     def _parse(self, document: bytearray, rows: int) -> Floats | None:
         try:
@@ -157,7 +155,7 @@ class MatrixReader:
             values = np.frombuffer(array.as_buffer(of_type="d")).reshape(rows, len(self.columns))
         except (ValueError, TypeError, RuntimeError):
             return None
-        if b" " in document:
+        if _GAP[-1:] in document:
             values[values == float(_GAP)] = np.nan
         return values
 
@@ -191,6 +189,27 @@ class MatrixReader:
 
 def _spans_lines(lines: list[bytes]) -> bool:
     return any(line.count(b'"') % 2 for line in lines if b'"' in line)
+
+
+def _replace_word(document: bytearray, word: bytes) -> bytearray:
+    """Put `_GAP` for a word. Searching for one byte is far quicker than for several."""
+    codes = np.frombuffer(document, dtype=np.uint8)
+    starts = np.flatnonzero(codes[: -len(word)] == word[0])
+    for offset in range(1, len(word)):
+        starts = starts[codes[starts + offset] == word[offset]]
+    if not len(starts) or b"\0" in document:
+        return document
+    codes[starts[:, None] + np.arange(len(word))] = ord(" ")
+    codes[starts] = 0
+    return document.replace(b"\0", _GAP)
+
+
+def _fill_empty_cells(document: bytearray) -> bytearray:
+    codes = np.frombuffer(document, dtype=np.uint8)
+    commas = codes == ord(",")
+    opens, closes = commas | (codes == ord("[")), commas | (codes == ord("]"))
+    cuts = [0, *(np.flatnonzero(opens[:-1] & closes[1:]) + 1).tolist(), None]
+    return bytearray(_GAP).join([document[start:end] for start, end in pairwise(cuts)])
 
 
 def _replace_byte(document: bytearray, old: bytes, new: bytes) -> None:

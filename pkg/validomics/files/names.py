@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -31,12 +32,12 @@ def spreadsheet_dates(names: Iterable[Any]) -> list[str]:
 
 def loose(name: Any) -> str:
     """One spelling for names that differ in letter case or spaces."""
-    return " ".join(str(name).split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", str(name)).split()).casefold()
 
 
 def column_key(name: Any) -> str:
     """One spelling for `Sample ID`, `sample_id`, `Sample.ID` and `SampleID`."""
-    return re.sub(r"[\s_.]", "", str(name)).casefold()
+    return re.sub(r"[ _.]", "", loose(name))
 
 
 def find_column(table: pd.DataFrame, name: str) -> str:

@@ -95,7 +95,10 @@ def _sheet_as_text(content: bytes, name: str, sheet: str | None, columns: Sequen
         if sheet is not None and sheet not in book.sheet_names:
             raise ValueError(f"{name}: no such sheet; there are {listing(book.sheet_names, 20)}")
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheets = {s: book.get_sheet_by_name(s) for s in ([sheet] if sheet else shown)}
+        sheets = {
+            s: book.get_sheet_by_name(s, load_merged_cells=False)
+            for s in ([sheet] if sheet else shown)
+        }
     except CalamineError as error:
         raise ValueError(f"{name} cannot be read as a workbook: {error}") from None
     wanted = set(map(column_key, columns))

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
+from operator import itemgetter
 
 import numpy as np
 import pandas as pd
@@ -19,9 +20,9 @@ from validomics.files.layout import (
     read_head,
     split_rows,
 )
-from validomics.files.names import column_key, find_column, require_unique
+from validomics.files.names import column_key, find_column, loose, require_unique
 from validomics.files.source import FilePath, Source, open_source
-from validomics.inputs import listing
+from validomics.inputs import Floats, listing
 
 _ID_NAMES = ("sampleid", "sample", "samplename", "id", "geoaccession", "patientid", "patient")
 _ID_ENDING = re.compile(r"(?:^|[\s_.])(?i:id)$|[a-z]I[Dd]$")
@@ -92,7 +93,9 @@ def read_cells(path: FilePath, columns: Sequence[str] = ()) -> pd.DataFrame:
     marks = {
         cells.certain_mark(column)
         for name, column in found.items()
-        if not any(map(cells.is_text, column[:50])) and not _ID_ENDING.search(name)
+        if ("." in (text := "".join(column)) or "," in text)
+        and not any(map(cells.is_text, column[:50]))
+        and not _ID_ENDING.search(name)
     }
     if len(marks := marks - {None}) == 1:
         attrs["decimal"] = marks.pop()
@@ -106,7 +109,7 @@ def _plain_columns(source: Source, expected: Sequence[str]) -> tuple[formats.Col
     header, rows = layout.header, []
     lines, width = chain(layout.lines, source.stream), len(header)
     for line, row in split_rows(lines, layout.separator, source.name, layout.first_line):
-        if (row[0].startswith("#") and is_comment(row)) or row == header:
+        if (row[0].startswith("#") and is_comment(row, width)) or row == header:
             continue
         if len(row) != width:
             if extent(row) > width:
@@ -120,7 +123,7 @@ def _plain_columns(source: Source, expected: Sequence[str]) -> tuple[formats.Col
         raise ValueError(f"{source.name} has no rows below its header ({listing(header)})")
     columns: formats.Columns = {}
     for position, name in enumerate(header):
-        column = [row[position] for row in rows]
+        column = list(map(itemgetter(position), rows))
         if not name and not any(column):
             continue
         name = name or (f"column {position + 1}" if columns else "")
@@ -152,6 +155,19 @@ def default_id(table: pd.DataFrame) -> str:
 def to_samples(table: pd.DataFrame, id_column: str) -> pd.DataFrame:
     """Index a table of cells by one of its columns, and type the others."""
     source, notes = table.attrs["source"], list(table.attrs.get("notes", ()))
+    ids = table[id_column]
+    if len(ids) > 1 and cells.is_summary(ids.iloc[-1]):
+        notes.append(f"The sample table's last row, {ids.iloc[-1]!r}, was skipped as a summary.")
+        table = table.iloc[:-1]
+    if (
+        len(ids) > 1
+        and not ids.iloc[0]
+        and not any(map(cells.NUMBER_LIKE.fullmatch, table.iloc[0]))
+    ):
+        notes.append(
+            "The sample table's first row has no ID and no number, and was skipped as units."
+        )
+        table = table.iloc[1:]
     index = pd.Index(table[id_column].tolist(), name=id_column or "sample")
     require_unique(index, f"{source}, column {id_column!r}," if id_column else source)
     table = table.drop(columns=[id_column, ""], errors="ignore").set_axis(index)
@@ -174,9 +190,14 @@ def _text(column: pd.Series) -> pd.Series:
 def _typed(column: pd.Series, notes: list[str]) -> pd.Series:
     written = column.tolist()
     if not _ID_ENDING.search(str(column.name)) and (numbers := _numbers(column)) is not None:
-        whole = (numbers % 1 == 0).all() and numbers.abs().max() < 2**53
-        return numbers.astype(np.int64) if whole else numbers
-    counts = Counter(cell for cell in written if cell.casefold() not in cells.MISSING)
+        whole = np.array_equal(numbers, numbers.round()) and np.abs(numbers).max() < 2**53
+        return pd.Series(numbers.astype(np.int64) if whole else numbers)
+    counts = Counter(
+        {c: n for c, n in Counter(written).items() if c.casefold() not in cells.MISSING}
+    )
+    words = [cell for cell in counts if cells.is_text(cell)]
+    if words and 2 * len(words) < len(counts) and not _ID_ENDING.search(str(column.name)):
+        notes.append(f"The column {column.name!r} is read as text because of {listing(words)}.")
     commonest: dict[str, str] = {}
     spelling = {c: commonest.setdefault(label_spelling(c), c) for c, _ in counts.most_common()}
     if changed := [f"{old!r} as {new!r}" for old, new in spelling.items() if old != new]:
@@ -184,10 +205,13 @@ def _typed(column: pd.Series, notes: list[str]) -> pd.Series:
     return pd.Series([spelling.get(cell, np.nan) for cell in written])
 
 
-def _numbers(column: pd.Series) -> pd.Series | None:
+def _numbers(column: pd.Series) -> Floats | None:
     """The column as numbers, unless it holds labels, dates or codes that only look like them."""
     written = column.tolist()
-    if cells.plain_numbers(written) is None:
+    numbers = cells.plain_numbers(written)
+    if numbers is not None and column.attrs.get("decimal") != ",":
+        return numbers
+    if numbers is None:
         distinct = set(written)
         if any(map(cells.is_text, distinct)):
             return None
@@ -196,9 +220,9 @@ def _numbers(column: pd.Series) -> pd.Series | None:
             return None
         if not all(cells.reads_as_number(cell) for cell in numeric):
             return None
-    return cells.parse_numbers(column)
+    return cells.parse_numbers(column).to_numpy()
 
 
 def label_spelling(label: str) -> str:
     """One spelling for labels that differ in letter case or spaces."""
-    return "".join(label.split()).casefold()
+    return loose(label).replace(" ", "")
