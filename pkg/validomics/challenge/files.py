@@ -22,7 +22,7 @@ from validomics.challenge.submissions import (
 )
 from validomics.files import find_column, parse_numbers, read_samples
 from validomics.inputs import listing
-from validomics.outcomes import event_indicator
+from validomics.outcomes import event_indicator, label_key
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Challenge:
 
     @property
     def has_live_phase(self) -> bool:
-        names = [] if self.phases is None else list(self.phases.cat.categories)
+        names = [] if self.phases is None else [*map(label_key, self.phases.cat.categories)]
         if len(names) > 1:
             return names[0] not in HIDDEN_NAMES
         return bool(LIVE_NAMES.intersection(names))
@@ -82,7 +82,7 @@ class Challenge:
         """Every model on the first test set, made as if no other patient existed."""
         if self.phases is None:
             raise ValueError("the live page needs to know who is hidden: name a column with --sets")
-        if (first := self.phases.cat.categories[0]) in HIDDEN_NAMES:
+        if label_key(first := self.phases.cat.categories[0]) in HIDDEN_NAMES:
             raise ValueError(f"the live page shows the first test set, but that is {first!r}")
         patients, _ = self._with_outcomes(self.patients[self.phases.cat.codes == 0])
         risks, rejected, manifest = self._entrants(patients.index)

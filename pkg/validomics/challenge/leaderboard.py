@@ -70,7 +70,8 @@ def leaderboard(
         subgroups: Patients × clinical variables. Each model is scored within each level.
         cut_points: For numeric subgroup variables, as in `{"nodes": [0, 3, 9]}`. A value equal
             to a cut point falls below it.
-        second_endpoint: A pair `(time, event)`. Patients who lack it are left out of it.
+        second_endpoint: A pair `(time, event)`, with 1 for the event. Patients who lack it are
+            left out of it.
         subsamples: How many subsamples of 80% of the patients show the ranks' stability.
         permutations: How many random predictions make the null distribution.
         communities: How many random sets of 5, 10, 20 and 50 models are scored, of each size.

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from validomics.files import parse_dates
+from validomics.files.names import loose
 from validomics.inputs import Floats, listing, place
 from validomics.outcomes import Flags, label_key
 
@@ -36,8 +39,7 @@ def phase_members(labels: pd.Series, phases: Sequence[Any] | None) -> dict[str, 
         raise ValueError(
             f"the phases must be distinct test sets among {listing(distinct)}; got {listing(names)}"
         )
-    # One spelling, whichever patient happens to come first.
-    return {key: (np.array(keys) == key)[codes] for key in wanted}
+    return {str(distinct[keys.index(key)]): (np.array(keys) == key)[codes] for key in wanted}
 
 
 def _certain_order(labels: pd.Series, names: dict[str, Any]) -> list[Any]:
@@ -71,8 +73,6 @@ def checked_manifest(manifest: pd.DataFrame, models: pd.Index) -> pd.DataFrame:
         if name in known and (gaps := manifest[name].isna()).any():
             raise ValueError(f"the manifest gives no {name} for {listing(models[gaps])}")
     if "date" in known and manifest["date"].dtype.kind != "M":
-        from validomics.files import parse_dates
-
         manifest["date"] = parse_dates(manifest["date"].astype(str))
     if "selected" in known and manifest["selected"].dtype.kind != "b":
         raise ValueError("the manifest's `selected` column must be true or false for every model")
@@ -85,7 +85,7 @@ def finalists(manifest: pd.DataFrame, earlier_scores: Floats | None, limit: int)
     Without an earlier set they are its latest: choosing on the scored set would undo the limit.
     """
     manifest = manifest.reset_index(drop=True)
-    teams = manifest["team"].map(lambda team: " ".join(str(team).split()).casefold())
+    teams = manifest["team"].map(lambda team: loose(unicodedata.normalize("NFKC", str(team))))
     if earlier_scores is not None:
         queue = manifest.iloc[np.argsort(-earlier_scores, kind="stable")]
     else:

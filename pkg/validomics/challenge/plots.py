@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-from matplotlib.ticker import MaxNLocator, NullLocator, ScalarFormatter
+from matplotlib.ticker import MaxNLocator, NullLocator
 
 from validomics.inputs import listing
 from validomics.reporting.figures import COLOURS, GREY, Plot, styled
@@ -109,7 +109,7 @@ def _communities(board: Leaderboard) -> Plot:
     axes.set(xlabel="n", ylabel="C")
     if len(top) > 100:
         axes.set_xscale("log")
-        axes.xaxis.set_major_formatter(ScalarFormatter())
+        axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_locator(NullLocator())
     else:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
@@ -168,8 +168,8 @@ def _subgroups(board: Leaderboard) -> Plot:
         if len(by_level):
             _boxes(axes, [values for _, values in by_level], range(len(by_level)))
         labels = [_short(level) for level, _ in by_level]
-        slant = {"rotation": 35, "ha": "right"} if len("".join(labels)) > 14 else {}
-        axes.set_xticks(range(len(labels)), labels, **slant)
+        angle, side = (35, "right") if len("".join(labels)) > 14 else (0, "center")
+        axes.set_xticks(range(len(labels)), labels, rotation=angle, ha=side)
         axes.set_xlim(-0.6, max(len(labels), 1) - 0.4)
         explained = anova.at[variable, "variance_explained"]
         axes.set_title(_short(variable) + ("" if np.isnan(explained) else f" ({explained:.0%})"))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -114,7 +115,9 @@ def live_page(board: Leaderboard, rejected: Sequence[Rejection]) -> str:
         f"{board.table['concordance'].iloc[0]:.3f} on the {board.patients:,} live patients.",
     )
     if board.history is not None:
-        page.figure(board.plot("history"), "Each submission's score, and the best so far.")
+        # A vector drawing would give away every digit of the scores.
+        rounded = replace(board, history=board.history.round({"concordance": 3, "best_so_far": 3}))
+        page.figure(rounded.plot("history"), "Each submission's score, and the best so far.")
     page.table(_ranking(board, _LIVE_COLUMNS))
     _add_rejections(page, rejected, detailed=False)
     return page.html()

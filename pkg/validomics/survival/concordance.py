@@ -130,7 +130,7 @@ def compare_concordance(
     first, influence, _, _ = timeline.fit(sorted_risk(a, "a"), 0)
     second, other_influence, _, _ = timeline.fit(sorted_risk(b, "b"), 0)
     influence -= other_influence
-    se, reason = _standard_error(first, influence, influence @ influence, cluster)
+    se, reason = _standard_error(first, influence, float(influence @ influence), cluster)
     return Comparison.from_difference(first - second, se, reason=reason)
 
 
