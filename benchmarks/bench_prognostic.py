@@ -139,6 +139,8 @@ def model_rows(X: np.ndarray, folder: Path) -> Iterator[Row]:
         ):
             ours = best_time(partial(model.fit, data, y), 0.3)
             yield Row(feature, "Python", size, ours, peer, in_r(code, f"x <- {name}"))
+        default_rule = in_r(ranger.replace("maxstat", "logrank"), f"x <- {name}")
+        yield Row(feature, "Python", size, ours, "R ranger (log-rank)", default_rule, None)
 
     size, peer = f"{len(X):,} × {genes.shape[1]}, 5 folds", "R coxph, penalty given"
     options = {"models": [], "repeats": 1, "n_jobs": 1}

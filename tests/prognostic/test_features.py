@@ -72,8 +72,11 @@ def test_profile_files(tmp_path):
     assert read_profile(path, value_column="poor").tolist() == [0.1, 0.2]
     with pytest.raises(ValueError, match="cannot tell which column"):
         read_profile(path)
-    with pytest.raises(ValueError, match=r"missing .* 'B'"):
+    with pytest.raises(ValueError, match="no number in 'good' for the genes 'B'"):
         read_profile(path, value_column="good")
+    path.write_text("gene,good,poor\nA,0.5,0.1\nB,0.3*,0.2\n")
+    with pytest.raises(ValueError, match="cannot tell which column"):
+        read_profile(path)
 
 
 def test_genomic_instability():

@@ -16,6 +16,8 @@ from validomics.cli.options import add_output_options, add_reading_options, add_
 from validomics.files import find_column, read_cohort, read_samples
 from validomics.files.writing import claim_folder
 from validomics.inputs import listing
+from validomics.prognostic.ensembles import WinnerEnsemble
+from validomics.prognostic.signature import read_profile
 from validomics.survival.follow_up import METHODS
 
 Parts = dict[str, Any]
@@ -85,7 +87,7 @@ def run(arguments: argparse.Namespace) -> None:
         **{name: getattr(arguments, name) for name in passed_on},
         validation=validation,
         models=_models(arguments),
-        profile=vo.read_profile(arguments.profile, *columns) if arguments.profile else None,
+        profile=read_profile(arguments.profile, *columns) if arguments.profile else None,
         gene_lists=dict(vo.read_gene_sets(arguments.gene_lists)) if arguments.gene_lists else None,
         n_jobs=arguments.jobs,
         progress=not arguments.quiet,
@@ -161,6 +163,6 @@ def _models(arguments: argparse.Namespace) -> dict[str, Any] | None:
     if arguments.models is None:
         return None
     roles = {role: getattr(arguments, role) or None for role in ("nodes", "size", "er")}
-    winner = vo.WinnerEnsemble(**roles, size_limit=arguments.size_limit, seed=arguments.seed)
+    winner = WinnerEnsemble(**roles, size_limit=arguments.size_limit, seed=arguments.seed)
     wanted = [*(arguments.compare or []), *arguments.models]
     return {name: winner if name == "winner" else name for name in wanted if name != "chance"}

@@ -16,6 +16,7 @@ from validomics.inputs import Floats, as_matrix, as_vector, listing, place
 from validomics.prognostic.base import RiskEstimator, as_table, find_genes, select
 
 _FEWEST_GENES = 3
+_FRACTION = r"[-+−]?\d*[.,]\d*[1-9]\d*(?:[eE][-+]?\d+)?"
 
 
 def read_profile(
@@ -27,7 +28,7 @@ def read_profile(
         path: The file, in any form that `read_table` takes.
         gene_column: The column of identifiers; by default the first.
         value_column: The column of reference values; by default the only other column, or the
-
+            only one with fractions in it.
 
     Returns:
         The values by gene. Rows with no gene are left out, and a repeated gene takes its mean.
@@ -36,22 +37,19 @@ def read_profile(
     genes = find_column(table, gene_column) if gene_column else table.columns[0]
     table = table.dropna(subset=genes).set_index(genes)
     column = find_column(table, value_column) if value_column else _value_column(table, path)
-    values = as_vector(parse_numbers(table[column]), f"the column {column!r} of {path}")
-    profile = pd.Series(values, table.index.rename("gene"), name="profile")
+    profile = parse_numbers(table[column]).rename("profile").rename_axis("gene")
+    if len(unknown := profile.index[~np.isfinite(profile)]):
+        raise ValueError(f"{path} has no number in {column!r} for the genes {listing(unknown)}")
     return profile.groupby(level=0, sort=False).mean()
 
 
 def _value_column(table: pd.DataFrame, path: FilePath) -> str:
     if table.shape[1] == 1:
         return table.columns[0]
-    numbers = {}
-    for name in table.columns:
-        try:
-            numbers[name] = pd.Series(parse_numbers(table[name])).dropna()
-        except ValueError:
-            continue
-    numeric = [name for name, values in numbers.items() if len(values)]
-    candidates = [name for name in numeric if (numbers[name] % 1).any()]
+    # A stray cell must not hide a column, or another would be taken in its place.
+    candidates = [
+        name for name, cells in table.items() if cells.str.fullmatch(_FRACTION).eq(True).any()
+    ]
     if len(candidates) != 1:
         raise ValueError(
             f"cannot tell which column of {path} holds the profile, among "
