@@ -30,4 +30,5 @@ def main(subjects: list[str]) -> None:
             print(f"| {' | '.join(cells)} |", flush=True)
 
 
-main(sys.argv[1:])
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -95,6 +95,7 @@ def decorrelate(
     cdef Walk walk = Walk(fold_weights.shape[1], n_seeds)
     cdef lanes products[TILE_VECTORS]
     cdef Py_ssize_t fold, ranked, first, count, kept, seed, lane, term, own
+    cdef Py_ssize_t last_row = fold_weights.shape[1] - 1
     cdef unsigned waiting, following
 
     with nogil:
@@ -113,6 +114,8 @@ def decorrelate(
                 for seed in range(n_seeds):
                     if not waiting:
                         break
+                    if seed < TILE and first + TILE + seed < ranked:
+                        request(values, ranking[fold, first + TILE + seed], last_row)
                     own = -1
                     following = 0
                     if seed == kept:

@@ -27,6 +27,7 @@ cdef extern from "engine/lanes.h" nogil:
     floats with_positions "vo_tag_positions"(floats, int first, int mask)
     int position_of_largest "vo_position_of_largest"(floats, int mask)
 
+    void prefetch "__builtin_prefetch"(const void*, int for_writing, int locality)
     int lowest_bit "__builtin_ctz"(unsigned)
 
 

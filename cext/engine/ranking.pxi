@@ -175,6 +175,8 @@ def rank_features(
                     &moments[cell * MOMENTS],
                 )
             for fold in range(n_folds):
+                for i in range(fold * TILE // n_folds, (fold + 1) * TILE // n_folds):
+                    request(values, min(first + TILE + i, n_features - 1), rows[n_rows - 1])
                 rank_tile(
                     &moments[2 * n_folds * MOMENTS], &moments[2 * fold * MOMENTS],
                     n_training[2 * fold], n_training[2 * fold + 1],

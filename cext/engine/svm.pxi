@@ -30,7 +30,7 @@ cdef class Machines(Family):
         self.rows = <int32_t*> self.take(n * sizeof(int32_t))
         self.points = <floats*> self.take(self.batch.n_features * row)
         self.distance = <floats*> self.take(n * row)
-        self.kernel = <floats*> self.take(n * row)
+        self.kernel = <floats*> self.take((n + 3) * row)
         self.sums = <floats*> self.take(row)
         self.label = <floats*> self.take(row)
         self.residual = <floats*> self.take(row)
@@ -93,15 +93,16 @@ cdef class Machines(Family):
         cdef Py_ssize_t width = self.width, i, j, v
         cdef const floats* x
         cdef floats* distance
-        cdef floats own, gap
+        cdef floats total, gap
         for i in range(self.n):
             distance = self.distance + i * width
-            for j in range(first, end):
-                x = self.points + j * width
-                own = every_float((<const float*> x)[i])
-                for v in range(width):
-                    gap = x[v] - own
-                    distance[v] += gap * gap
+            for v in range(width):
+                total = distance[v]
+                for j in range(first, end):
+                    x = self.points + j * width
+                    gap = x[v] - every_float((<const float*> x)[i])
+                    total += gap * gap
+                distance[v] = total
 
     cdef void fill_kernel(self, double gamma) noexcept nogil:
         cdef floats rate = every_float(-gamma * M_LOG2E)
@@ -115,16 +116,22 @@ cdef class Machines(Family):
         self, const double* duals, Py_ssize_t first, Py_ssize_t end
     ) noexcept nogil:
         """sums = Σ dual × kernel row, over some of the vectors."""
-        cdef Py_ssize_t width = self.width, i, v
+        cdef Py_ssize_t width = self.width, i, r, v
         cdef floats* sums = self.sums
         cdef const floats* row
-        cdef floats dual
+        cdef floats dual[4]
+        cdef floats total
         for v in range(first, end):
             sums[v] = every_float(0)
-        for i in range(self.n):
-            dual, row = every_float(duals[i]), self.kernel + i * width
+        for i in range(0, self.n, 4):  # spare rows, at a dual of 0, make up the last four
+            row = self.kernel + i * width
+            for r in range(4):
+                dual[r] = every_float(duals[i + r] if i + r < self.n else 0)
             for v in range(first, end):
-                sums[v] += dual * row[v]
+                total = sums[v]
+                for r in range(4):
+                    total += dual[r] * row[r * width + v]
+                sums[v] = total
 
     cdef inline double ceiling(self, Py_ssize_t i, double cost) noexcept nogil:
         return cost * self.copies[i] * (0.5 + 0.5 * (<float*> self.label)[i])

@@ -5,6 +5,15 @@ cdef enum:
     TILE = 4 * LANES
 
 
+cdef inline void request(
+    const double[:, ::1] values, Py_ssize_t column, Py_ssize_t last_row
+) noexcept nogil:
+    """Have a feature fetched from memory while other work goes on."""
+    cdef Py_ssize_t row
+    for row in range(0, last_row + 1, 8):
+        prefetch(&values[column, row], 0, 2)
+
+
 cdef void load_tile(
     const double[:, ::1] values, const int32_t* columns, Py_ssize_t n_columns,
     const int32_t* rows, Py_ssize_t n_rows, lanes* tile,

@@ -42,7 +42,7 @@ def test_split_and_subset_equal_the_python_call(data, capsys):
     assert expected.answer in capsys.readouterr().out
 
     assert main(["predict", "out/model.vom", "x.csv"]) == 2
-    assert "needs the covariates 'age'" in capsys.readouterr().err
+    assert "needs the covariates age" in capsys.readouterr().err
     assert main(["predict", "out/model.vom", "x.csv", "--samples", "s.csv"]) == 0
     found = pd.read_csv("predictions.csv", index_col=0)
     np.testing.assert_allclose(found["probability"], expected.predict(X, samples)["probability"])
@@ -74,11 +74,11 @@ def test_a_second_cohort_with_every_extra_and_awkward_names(data, tmp_path):
     [
         ("--split er", "name the training one with --training"),
         ("--split age", "it needs two"),
-        ("--subset er=maybe", "no sample has er=maybe"),
+        ("--subset er=maybe", "no sample of the training cohort has er=maybe"),
         ("--subset er", "COLUMN=VALUE"),
         ("--covariates response", "cannot also be a covariate"),
         ("--groups nobody", "nobody"),
-        ("--validation x.csv s.csv", "in both the training and the validation cohort"),
+        ("--validation x.csv s.csv", "same values as samples of the training"),
         ("-o .", "already holds files"),
     ],
 )

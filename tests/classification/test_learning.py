@@ -47,7 +47,7 @@ def test_the_band_covers_the_truth_where_the_plain_interval_does_not():
         curve = vo.learning_curve(*sparse_signal(100, seed), [50, 100], **options, subsamples=8)
         auc, low, high = curve.predict(80).iloc[0]
         ours += low <= truth <= high
-        regression_variance = ((high - auc) / 1.96) ** 2 - curve.cohort_se**2
+        regression_variance = [1, 1 / 80] @ curve.covariance @ [1, 1 / 80] - curve.cohort_se**2
         plain += abs(auc - truth) <= 1.96 * np.sqrt(regression_variance)
     assert ours >= 25
     assert plain <= 20

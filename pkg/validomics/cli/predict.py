@@ -32,21 +32,19 @@ def run(arguments: argparse.Namespace) -> None:
     model = vo.load_model(arguments.model)
     if model.preparation.features is None:
         raise ValueError("this model was trained without feature names, so no file can match it")
-    covariates, notes = None, []
-    if arguments.samples:
-        cohort = vo.read_cohort(
-            arguments.expression,
-            arguments.samples,
-            id_column=arguments.id_column,
-            genes_in=arguments.genes_in,
+    if model.covariates and not arguments.samples:
+        needed = ", ".join(model.covariates)
+        raise ValueError(
+            f"this model needs the covariates {needed}: give their table with --samples"
         )
-        X, covariates, notes = cohort.expression, cohort.samples, list(cohort.notes)
-    else:
-        X = vo.read_expression(arguments.expression, genes_in=arguments.genes_in)
-        wanted = [str(name) for name in model.features]
-        if not arguments.genes_in and X.index.isin(wanted).sum() > X.columns.isin(wanted).sum():
-            X = vo.read_expression(arguments.expression, genes_in="columns")
-    predictions = model.predict(X, covariates, threshold=arguments.threshold)
+    cohort = vo.read_cohort(
+        arguments.expression,
+        arguments.samples,
+        id_column=arguments.id_column,
+        genes_in=arguments.genes_in,
+        features=model.features,
+    )
+    predictions = model.predict(cohort.expression, cohort.samples, threshold=arguments.threshold)
     write_table(predictions, arguments.output, arguments.overwrite)
-    print(repr(model), *notes, *predictions.attrs["notes"], sep="\n")
+    print(repr(model), *cohort.notes, *predictions.attrs["notes"], sep="\n")
     print(f"Wrote {len(predictions):,} predictions to {arguments.output}")

@@ -116,45 +116,36 @@ def write_study(result: vo.Study, folder: Path, **extras: Any) -> None:
 
 
 def _read(arguments: argparse.Namespace) -> tuple[dict[str, Any], dict[str, Any] | None, list[str]]:
-    from validomics.classification.cohorts import in_subset, in_training
+    from validomics.files.subsets import training_label
 
     if arguments.split and arguments.validation:
         raise ValueError("give --split or --validation, not both")
     if arguments.training and not arguments.split:
         raise ValueError("--training names a label of the --split column, so it needs --split")
-    cohorts, notes = [], []
-    for paths in filter(None, [(arguments.expression, arguments.samples), arguments.validation]):
-        cohort = vo.read_cohort(
-            *paths,
-            outcomes=[arguments.outcome],
-            id_column=arguments.id_column,
-            genes_in=arguments.genes_in,
-        )
-        keep = in_subset(cohort.samples, arguments.subset)
-        notes += cohort.notes
-        if arguments.subset:
-            notes.append(
-                f"Samples with {' and '.join(arguments.subset)}: {keep.sum()} of {len(keep)}."
-            )
-        cohorts.append((cohort, keep))
-    if arguments.split:
-        cohort, keep = cohorts.pop()
-        trains, validates = in_training(cohort.samples, arguments.split, arguments.training)
-        if unmarked := (keep & ~trains & ~validates).sum():
-            notes.append(f"Samples left out because {arguments.split} is missing: {unmarked}.")
-        cohorts = [(cohort, keep & trains), (cohort, keep & validates)]
-    training, *others = (_inputs(arguments, *part, i == 0) for i, part in enumerate(cohorts))
-    return training, others[0] if others else None, notes
+    how = {"id_column": arguments.id_column, "genes_in": arguments.genes_in}
+    how["outcomes"] = [arguments.outcome]
+    first, second = vo.read_cohort(arguments.expression, arguments.samples, **how), None
+    if arguments.validation:
+        second = vo.read_cohort(*arguments.validation, **how, training=first)
+    elif arguments.split:
+        label = training_label(first.samples, arguments.split, arguments.training)
+        second, first = first.split(arguments.split, label)
+    notes = [*first.notes, *(second.notes if second else ())]
+    training = _inputs(arguments, first, "training", notes)
+    return training, _inputs(arguments, second, "validation", notes) if second else None, notes
 
 
-def _inputs(arguments: argparse.Namespace, cohort: Any, keep: Any, trains: bool) -> dict[str, Any]:
+def _inputs(
+    arguments: argparse.Namespace, cohort: Any, role: str, notes: list[str]
+) -> dict[str, Any]:
     from validomics.files import find_column
+    from validomics.files.subsets import in_subset
 
+    keep = in_subset(cohort.samples, arguments.subset, f"the {role} cohort")
+    if arguments.subset:
+        subset = " and ".join(arguments.subset)
+        notes.append(f"Samples of the {role} cohort with {subset}: {keep.sum()} of {len(keep)}.")
     table = cohort.samples[keep]
-    if table.empty:
-        raise ValueError(
-            f"no {'training' if trains else 'validation'} sample is left in the subset"
-        )
 
     def column(name: str | None) -> Any:
         return None if name is None else table[find_column(table, name)]
@@ -168,7 +159,7 @@ def _inputs(arguments: argparse.Namespace, cohort: Any, keep: Any, trains: bool)
         "y": y,
         "groups": column(arguments.groups),
         "covariates": table[covariates] if covariates else None,
-        "batches": column(arguments.batches) if trains else None,
+        "batches": column(arguments.batches) if role == "training" else None,
     }
 
 
