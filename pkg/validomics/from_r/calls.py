@@ -1,0 +1,72 @@
+"""One call from R: a request in, and a value, warnings or an error out. Nothing is raised."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from typing import Any
+
+from tqdm import tqdm
+
+import validomics
+from validomics.bioc import session, wire
+from validomics.from_r import adapters, loans, nodes
+from validomics.from_r.results import Presenter
+
+VALUE, ERROR, INTERRUPT = range(3)
+
+# Messages are written for Python, where samples are in rows and counting starts at 0.
+_IN_R_TERMS: list[tuple[str, Any]] = [
+    (r"\b(at position|in row) (\d+)", lambda found: f"{found[1]} {int(found[2]) + 1}"),
+    (r"\bmissing \(NaN\)", "missing (NA)"),
+    (
+        r"Samples go in rows and are matched by index; pass an array to match by position",
+        "Samples are matched by name, and expression has them in columns; remove the names to "
+        "match by position",
+    ),
+    (r"(at sample [^,]*), column ", r"\1, for "),
+    (r"pip install '?validomics\[(\w+)\]'?", r'vo_setup(source, extras = "\1")'),
+    (r"\boverwrite=True\b", "overwrite = TRUE"),
+    (r"\blog2=True\b", "log2 = TRUE"),
+    (r"\b(in|as|be) a dict\b", r"\1 a named list"),
+]
+
+
+def start(caller: session.Caller) -> None:
+    """Send calls of Bioconductor back to the R session that we run in."""
+    session.set_caller(caller)
+    # A thread that is waiting for the interpreter's lock when R forks would hang the child.
+    tqdm.monitor_interval = 0
+
+
+def exchange(request: Any) -> bytearray:
+    """Reply with the status, the loans still out, the value or message, and any warnings."""
+    loans.recall()
+    with warnings.catch_warnings(record=True) as caught:
+        try:
+            status, value = VALUE, _run(*wire.decode(request))
+        except KeyboardInterrupt:
+            status, value = INTERRUPT, None
+        except Exception as error:
+            status, value = ERROR, _describe(error)
+    messages = dict.fromkeys(_in_r_terms(str(warning.message)) for warning in caught)
+    return wire.encode([status, loans.outstanding(), value, list(messages) or None])
+
+
+def _run(names: Any, *values: Any) -> Any:
+    name, *parameters = names
+    function = getattr(adapters, name, None) or getattr(validomics, name)
+    result = function(**dict(zip(parameters, map(nodes.read, values), strict=True)))
+    return result if isinstance(result, adapters.Written) else Presenter().write(result)
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, ValueError | OSError | ImportError | MemoryError):
+        return _in_r_terms(str(error))
+    return f"an argument has the wrong form, or validomics has a fault: {error}"
+
+
+def _in_r_terms(message: str) -> str:
+    for pattern, replacement in _IN_R_TERMS:
+        message = re.sub(pattern, replacement, message)
+    return message

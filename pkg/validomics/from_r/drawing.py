@@ -1,0 +1,142 @@
+"""A Matplotlib figure as shapes and text, which R draws on its own device.
+
+So each plot is written once, and stays vector graphics in R's fonts. Lengths are in points from
+the bottom left. `r_bridge/R/plot.R` draws the result.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.backend_bases import FigureCanvasBase, RendererBase
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from matplotlib.path import Path
+from matplotlib.transforms import Affine2D
+
+from validomics.reporting.figures import styled
+
+_CURVE_DETAIL = 8  # curves are flattened at this magnification, or small markers have corners
+_ANCHORS = {"left": 0.0, "center": 0.5, "right": 1.0}
+
+
+def shapes(figure: Figure, width: float, height: float) -> list[dict[str, Any]]:
+    """Lay the figure out afresh at this size in inches, and list what it draws."""
+    figure.set_size_inches(width, height)
+    figure.set_dpi(72)
+    canvas = _Canvas(figure)
+    styled(figure.draw)(canvas.get_renderer())  # type: ignore[arg-type]
+    return canvas.get_renderer().shapes
+
+
+class _Canvas(FigureCanvasBase):
+    def __init__(self, figure: Figure) -> None:
+        super().__init__(figure)
+        self._renderer = _Recorder(*figure.bbox.size)
+
+    def get_renderer(self) -> _Recorder:
+        return self._renderer
+
+
+class _Recorder(RendererBase):
+    def __init__(self, width: float, height: float) -> None:
+        super().__init__()
+        self._size = width, height
+        self.shapes: list[dict[str, Any]] = []
+
+    def flipy(self) -> bool:
+        return False
+
+    def get_canvas_width_height(self) -> tuple[float, float]:
+        return self._size
+
+    def get_image_magnification(self) -> float:
+        return 3.0
+
+    def _add(self, gc: Any, **shape: Any) -> None:
+        box = gc.get_clip_rectangle()
+        left, bottom, right, top = (0, 0, *self._size) if box is None else box.extents
+        self.shapes.append(shape | {"clip": np.array([left, right, bottom, top], dtype=float)})
+
+    def draw_path(self, gc: Any, path: Any, transform: Any, rgbFace: Any = None) -> None:
+        flat = path.cleaned(transform + Affine2D().scale(_CURVE_DETAIL), remove_nans=True)
+        points: list[Any] = []
+        start = None
+        for point, code in zip(flat.vertices / _CURVE_DETAIL, flat.codes, strict=True):
+            if code == Path.MOVETO:
+                start = point
+                points += [(np.nan, np.nan)] * bool(points)
+            if code != Path.STOP:
+                points.append(start if code == Path.CLOSEPOLY else point)
+        if len(points) < 2:
+            return
+        x, y = np.array(points).T
+        stroked = gc.get_linewidth() > 0 and gc.get_rgb()[3] > 0
+        self._add(
+            gc,
+            kind="path",
+            x=x,
+            y=y,
+            fill=None if rgbFace is None else _colour(gc, rgbFace),
+            stroke=_colour(gc, gc.get_rgb()) if stroked else None,
+            width=float(gc.get_linewidth()),
+            dashes=_dashes(gc),
+        )
+
+    def draw_text(
+        self,
+        gc: Any,
+        x: float,
+        y: float,
+        s: str,
+        prop: Any,
+        angle: float,
+        ismath: Any = False,
+        mtext: Any = None,
+    ) -> None:
+        if ismath:
+            return super().draw_text(gc, x, y, s, prop, angle, ismath, mtext)
+        # R's font is not ours, so the text is pinned at the end by which it is aligned.
+        anchor = _anchor(mtext, angle)
+        along = anchor * self.get_text_width_height_descent(s, prop, False)[0]
+        self._add(
+            gc,
+            kind="text",
+            text=s,
+            x=x + along * np.cos(np.radians(angle)),
+            y=y + along * np.sin(np.radians(angle)),
+            anchor=anchor,
+            angle=float(angle),
+            size=float(prop.get_size_in_points()),
+            bold=prop.get_weight() in ("bold", 700),
+            fill=_colour(gc, gc.get_rgb()),
+        )
+
+    def draw_image(self, gc: Any, x: float, y: float, im: Any, transform: Any = None) -> None:
+        height, width = np.array(im.shape[:2]) / self.get_image_magnification()
+        box = np.array([x, y, x + width, y + height])
+        pixels = np.asarray(im[::-1], dtype=np.uint8)
+        self._add(gc, kind="image", box=box, size=np.array(im.shape[::-1]), pixels=pixels.tobytes())
+
+
+def _colour(gc: Any, colour: Any) -> str:
+    forced = gc.get_forced_alpha() or len(colour) == 3
+    return to_hex(mpl.colors.to_rgba(colour, gc.get_alpha() if forced else None), keep_alpha=True)
+
+
+def _dashes(gc: Any) -> str:
+    """R's line type: each length as a hexadecimal digit, in line widths."""
+    lengths = gc.get_dashes()[1]
+    if lengths is None or not gc.get_linewidth():
+        return "solid"
+    return "".join(f"{min(max(round(n / gc.get_linewidth()), 1), 15):X}" for n in lengths[:8])
+
+
+def _anchor(text: Any, angle: float) -> float:
+    if text is None:
+        return 0.5
+    if angle == 90 and text.get_rotation_mode() != "anchor":
+        return {"top": 1.0, "bottom": 0.0}.get(text.get_verticalalignment(), 0.5)
+    return _ANCHORS[text.get_horizontalalignment()]

@@ -1,0 +1,92 @@
+"""Results as R shows them: fields, properties, printed text and table.
+
+A result whose methods R may call later also carries its twin, the bytes from which Python makes it
+again. So an R object points at nothing in Python, and survives `saveRDS` and a fork.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from validomics.bioc import wire
+from validomics.estimates import Estimate
+from validomics.from_r import loans
+from validomics.from_r.nodes import Kind, Writer
+
+# Tables of samples × genes, which R takes as matrices with genes in rows.
+_EXPRESSION = {"expression", "signal", "pvalues", "calls", "normalized"}
+_SQUARE = {"estimate", "se", "overlap", "gene_kappa", "pathway_kappa", "consistency"}
+_INTERNAL = {
+    "Study": {"evidence"},
+    "FrozenModel": {"preparation", "encoding", "predictor", "calibration", "is_storable"},
+    "FittedClassifier": {"predictor"},
+    "GeneSets": {"offsets"},
+}
+
+
+class Presenter(Writer):
+    def array(self, values: Any) -> Any:
+        if values.size >= loans.SMALLEST and values.dtype == np.float64:
+            return [Kind.LOAN, loans.lend(np.asarray(values))]
+        return super().array(values)
+
+    def record(self, value: Any, **instead: Any) -> list[Any]:
+        """Names with a dot become R's attributes. Scalars travel together, which is quicker."""
+        kind = type(value).__name__
+        parts = {name: getattr(value, name) for name in _shown(type(value))}
+        parts |= {".class": kind, ".text": repr(value)}
+        parts |= _interval(value) if isinstance(value, Estimate) else self._extras(value, parts)
+        numbers = {k: v for k, v in parts.items() if type(v) in (int, float, np.float64)}
+        texts = {k: v for k, v in parts.items() if isinstance(v, str)}
+        others = {k: v for k, v in parts.items() if k not in numbers and k not in texts}
+        names = [*numbers, *texts, *others]
+        order = [names.index(name) + 1 for name in parts]
+        return [
+            Kind.RESULT,
+            np.array([*order, *numbers.values()], dtype=np.float64),
+            [*names, *texts.values()],
+            len(names),
+            *(self._field(name, part) for name, part in others.items()),
+        ]
+
+    def _field(self, name: str, value: Any) -> Any:
+        if isinstance(value, pd.DataFrame) and name in _EXPRESSION | _SQUARE:
+            return self.matrix(value)
+        return self.write(value)
+
+    def _extras(self, value: Any, parts: dict[str, Any]) -> dict[str, Any]:
+        matrices = {
+            name: part
+            for name, part in parts.items()
+            if name in _EXPRESSION and isinstance(part, pd.DataFrame)
+        }
+        extras: dict[str, Any] = {}
+        if type(value).__name__ == "GeneSets":
+            extras["sizes"] = np.diff(value.offsets)
+        elif hasattr(value, "to_frame") and "normalized" not in matrices:
+            extras[".table"] = value.to_frame()
+        if hasattr(value, "to_bytes"):
+            return extras | {".archive": value.to_bytes()}
+        # R hands the matrices back from its own fields, so only their axes' names are stored.
+        axes = {name: [part.index.name, part.columns.name] for name, part in matrices.items()}
+        stored = bytes(wire.encode(Writer().record(value, **axes)))
+        return extras | {".stored": stored, ".matrices": list(matrices)}
+
+
+@functools.cache
+def _shown(kind: type) -> list[str]:
+    names = [field.name for field in dataclasses.fields(kind)]
+    names += [name for name, member in vars(kind).items() if isinstance(member, property)]
+    hidden = _INTERNAL.get(kind.__name__, set())
+    return [name for name in names if name not in hidden and not name.startswith("_")]
+
+
+def _interval(result: Estimate) -> dict[str, Any]:
+    (low, high), (lowest, highest) = result.confidence_interval(), result.bounds
+    limits = {".lowest": lowest, ".highest": highest}
+    return {"ci_low": low, "ci_high": high, ".label": result.label} | limits

@@ -1,0 +1,83 @@
+# The Python that runs inside this R session, and the one way to call it.
+
+session <- new.env(parent = emptyenv())
+
+fail <- function(..., call = NULL) {
+  stop(errorCondition(paste0(...), class = "validomics_error", call = call))
+}
+
+start_python <- function() {
+  if (!reticulate::py_available()) {
+    python <- chosen_python()
+    if (is.null(python)) {
+      fail("validomics needs its Python package. Run vo_setup() once; see ?vo_setup")
+    }
+    if (!nzchar(Sys.getenv("RETICULATE_PYTHON"))) reticulate::use_python(python, required = TRUE)
+  }
+  modules <- tryCatch(
+    lapply(c("validomics", "validomics.bioc.session", "validomics.from_r.calls"),
+           reticulate::import, convert = FALSE),
+    error = function(condition) {
+      fail(
+        "validomics did not load in this session's Python (", trimws(conditionMessage(condition)),
+        "). Run vo_setup(), restart R, and use validomics before any other Python; ",
+        "RETICULATE_PYTHON, if set, overrides the set-up"
+      )
+    }
+  )
+  require_same_version(reticulate::py_to_r(modules[[1]]$`__version__`))
+  script <- reticulate::py_to_r(modules[[2]]$BRIDGE_SCRIPT)
+  session$scripts <- dirname(script)
+  session$wire <- new.env(parent = baseenv())
+  sys.source(script, session$wire)
+  modules[[3]]$start(reticulate::r_to_py(session$wire$exchange, convert = TRUE))
+  session$exchange <- reticulate::import("validomics.from_r.calls")$exchange
+}
+
+require_same_version <- function(found) {
+  ours <- getNamespaceVersion("validomics")[[1]]
+  if (found != ours) {
+    fail("the R package is version ", ours, " and the Python package ", found,
+         ". Install both from one source: see ?vo_setup")
+  }
+}
+
+# Call a function of validomics, or of its from_r/adapters.py. NULL leaves Python's default.
+python <- function(.name, ..., .arguments = list()) {
+  arguments <- c(list(...), .arguments)
+  arguments <- arguments[!vapply(arguments, is.null, NA)]
+  if (is.null(session$exchange)) start_python()
+  nodes <- lapply(arguments, as_node)
+  names(nodes) <- NULL
+  request <- session$wire$encode(c(list(c(.name, names(arguments))), nodes))
+  reply <- session$wire$decode(session$exchange(request))
+  if (reply[[2]] == 0) session$lent <- NULL
+  # Before any handler of a warning can call Python again, which would end Python's loans.
+  value <- from_node(reply[[3]])
+  for (text in reply[[4]]) warning(warningCondition(text, class = "validomics_warning"))
+  switch(reply[[1]] + 1, value, fail(value, call = user_call()), interrupt())
+}
+
+call_method <- function(.result, .method, ...) {
+  python("call_method", result = .result, method = .method, ...)
+}
+
+# The outermost call into this package, for an error to name.
+user_call <- function() {
+  for (frame in seq_len(sys.nframe())) {
+    if (identical(environment(sys.function(frame)), topenv())) return(sys.call(frame))
+  }
+}
+
+interrupt <- function() {
+  signalCondition(structure(list(), class = c("interrupt", "condition")))
+  invokeRestart("abort")
+}
+
+draw_seed <- function(seed) {
+  if (is.null(seed)) sample.int(.Machine$integer.max, 1) else seed
+}
+
+file_path <- function(path) {
+  if (is.character(path)) path.expand(path) else path
+}

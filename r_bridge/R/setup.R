@@ -1,0 +1,130 @@
+#' Set up the Python side, once
+#'
+#' The statistics are in the Python package `validomics`. This finds an environment that has it, or
+#' creates one and installs the package there, and remembers it for later sessions. The package
+#' comes only from `source`, never from an index by its name; its dependencies come from PyPI.
+#' Installing compiles for a few minutes.
+#'
+#' The environment variable `RETICULATE_PYTHON` overrides what is remembered.
+#'
+#' @param source A checkout of validomics, its source archive or wheel, or a git URL, which may end
+#'   in `@` and a branch, tag or commit. By default, the repository that this R package was
+#'   installed from, or else the working directory. A checkout whose `.venv` already has validomics
+#'   is used as it is.
+#' @param env The folder of the virtual environment, which is created if it is absent. By default,
+#'   one under [tools::R_user_dir()].
+#' @param extras `"boost"` adds gradient boosting to [vo_prognosis()].
+#' @param python The Python, 3.11 or later and with its shared library, that creates the
+#'   environment. By default, the first such on the `PATH`.
+#' @param reinstall Install even if the environment has this version already.
+#' @return The path of the environment's Python, invisibly.
+#' @examples
+#' if (interactive() && dir.exists("~/validomics")) vo_setup("~/validomics")
+#' @export
+vo_setup <- function(source = NULL, env = NULL, extras = NULL, python = NULL, reinstall = FALSE) {
+  if (!all(extras %in% "boost")) fail("the only extra for R is \"boost\"")
+  own <- file.path(tools::R_user_dir("validomics"), "python")
+  places <- if (is.null(env)) c(file.path(c(source, ".")[1], ".venv"), own) else env
+  found <- if (!reinstall) Find(function(place) is_ready(env_python(place), extras), places)
+  if (is.null(found)) {
+    found <- c(env, own)[1]
+    install_into(found, requirement(source, extras), python)
+  }
+  path <- env_python(normalizePath(found))
+  dir.create(dirname(remembered()), recursive = TRUE, showWarnings = FALSE)
+  writeLines(path, remembered())
+  message("validomics will use ", path)
+  if (reticulate::py_available()) message("Python is running already: restart R to change it.")
+  if (!Sys.getenv("RETICULATE_PYTHON") %in% c("", path)) {
+    message("Unset RETICULATE_PYTHON first, as it overrides this choice.")
+  }
+  invisible(path)
+}
+
+remembered <- function() file.path(tools::R_user_dir("validomics", "config"), "python-path")
+
+chosen_python <- function() {
+  if (nzchar(Sys.getenv("RETICULATE_PYTHON"))) return(Sys.getenv("RETICULATE_PYTHON"))
+  if (file.exists(remembered())) Find(file.exists, readLines(remembered()))
+}
+
+env_python <- function(env) {
+  inside <- if (.Platform$OS.type == "windows") "Scripts/python.exe" else "bin/python"
+  file.path(path.expand(env), inside)
+}
+
+succeeds <- function(python, code) {
+  file.exists(python) &&
+    system2(python, c("-I", "-c", shQuote(code)), stdout = FALSE, stderr = FALSE) == 0
+}
+
+is_ready <- function(python, extras) {
+  succeeds(python, paste0(
+    "import validomics.from_r.calls, validomics._core.auc", if (length(extras) > 0) ", xgboost",
+    "; assert validomics.__version__ == '", getNamespaceVersion("validomics"), "'"
+  ))
+}
+
+# What pip is told to install: always a place, never a bare name.
+requirement <- function(source, extras = NULL) {
+  if (is.null(source)) source <- c(installed_from(), ".")[1]
+  extras <- if (length(extras) > 0) paste0("[", paste(extras, collapse = ","), "]")
+  source <- sub("^([[:alnum:]._-]+@[[:alnum:].-]+):/?", "ssh://\\1/", source)
+  if (grepl("^(git\\+)?(https?|ssh|git|file)://", source)) {
+    return(paste0("validomics", extras, " @ git+", sub("^git\\+", "", source)))
+  }
+  is_archive <- grepl("\\.(tar\\.gz|whl)$", source) && file.exists(source)
+  if (!is_archive && !dir.exists(file.path(source, "pkg", "validomics"))) {
+    fail("source must be a checkout of validomics, its archive or a git URL; '", source, "' is none")
+  }
+  paste0(normalizePath(source), extras)
+}
+
+# remotes and pak record where a package came from.
+installed_from <- function(record = utils::packageDescription("validomics")) {
+  url <- switch(c(record$RemoteType, "none")[1],
+    github = if (identical(record$RemoteHost, "api.github.com")) {
+      paste0("https://github.com/", record$RemoteUsername, "/", record$RemoteRepo)
+    },
+    git = , git2r = , xgit = record$RemoteUrl
+  )
+  if (!is.null(url)) paste(c(url, record$RemoteSha), collapse = "@")
+}
+
+install_into <- function(env, requirement, python) {
+  force(requirement)
+  target <- env_python(env)
+  if (!file.exists(target)) {
+    if (length(list.files(env)) > 0 && !file.exists(file.path(env, "pyvenv.cfg"))) {
+      fail("the folder ", env, " holds other files, and is no Python environment")
+    }
+    run(base_python(python), c("-m", "venv", path.expand(env)),
+        "create the environment (Debian and Ubuntu need the package python3-venv)")
+  }
+  message("Installing ", requirement, "\nThis compiles for a few minutes.")
+  run(target, c("-m", "pip", "install", "--quiet", requirement),
+      "install validomics, which needs a C compiler and Python's headers")
+  if (!is_ready(target, NULL)) {
+    fail("what was installed does not load, or is not version ", getNamespaceVersion("validomics"),
+         " like this R package. Install both from one source")
+  }
+}
+
+base_python <- function(python) {
+  names <- if (is.null(python)) c("python3", "python", paste0("python3.", 20:11)) else python
+  usable <- paste(
+    "import glob, sys, sysconfig; assert sys.version_info >= (3, 11);",
+    "assert sys.platform != 'linux' or glob.glob(sysconfig.get_config_var('LIBDIR')",
+    "+ '/**/libpython%d.%d*.so*' % sys.version_info[:2], recursive=True)"
+  )
+  found <- Find(function(path) succeeds(path, usable), Sys.which(path.expand(names)))
+  if (is.null(found)) {
+    fail("no Python 3.11 or later with a shared library was found. Name one with `python`, or ",
+         "install one; on Debian or Ubuntu: sudo apt-get install python3-dev python3-venv")
+  }
+  found
+}
+
+run <- function(command, arguments, purpose) {
+  if (system2(command, shQuote(arguments)) != 0) fail("Python could not ", purpose)
+}
