@@ -58,8 +58,8 @@ def write_samples(path: Path, samples: int) -> Path:
     return path
 
 
-def compare(feature, size, ours, peer_name, peer, target=2.0, interface="Python") -> Row:
-    return Row(feature, interface, size, best_time(ours), peer_name, best_time(peer), target)
+def compare(feature, size, ours, peer_name, peer, interface="Python") -> Row:
+    return Row(feature, interface, size, best_time(ours), peer_name, best_time(peer))
 
 
 def rows() -> Iterator[Row]:
@@ -100,7 +100,7 @@ def rows() -> Iterator[Row]:
 
         ours = run("import sys, validomics; validomics.read_expression(sys.argv[1])")
         peer = run("import sys, pandas; pandas.read_csv(sys.argv[1])")
-        yield compare("read a matrix", size, ours, "pandas.read_csv", peer, 2.0, "new process")
+        yield compare("read a matrix", size, ours, "pandas.read_csv", peer, "new process")
 
         X = files.read_expression(write_matrix(path, SAMPLES, GENES, gaps=0.01))
         for part in (X, X.iloc[:50, :1000]):

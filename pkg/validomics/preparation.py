@@ -44,7 +44,8 @@ def as_features(X: Any, name: str = "X") -> tuple[Floats, pd.Index | None, pd.In
     are not copied, so the values must not be written to. NaN is allowed and infinity is not.
     """
     X = as_labelled(X, name)
-    if len(shape := getattr(X, "shape", ())) == 2:
+    shape: tuple[int, ...] = getattr(X, "shape", ())
+    if len(shape) == 2:
         limits.check_size(shape[0], shape[1], name)
         types = set(X.dtypes) if isinstance(X, pd.DataFrame) else {getattr(X, "dtype", None)}
         if types != {np.dtype(np.float64)}:

@@ -56,6 +56,7 @@ def test_each_form_reads_as_the_clean_file(saved, form):
         (CLEAN.replace("node", "size"), "two different columns named 'size'"),
         (CLEAN.replace("id,er,size,node", "er,size,node,"), "names may be shifted"),
         (CLEAN.replace("neg,NA", '"neg,NA'), "quotation mark"),
+        ("a,0.5\nb,0.25\nc,1\n", "has no header"),
         ("id\tdays\na\t1,234\nb\t900\n", "column 'days'.*decimals or thousands"),
     ],
 )
@@ -74,6 +75,18 @@ def test_other_columns_settle_a_doubtful_comma(saved):
 def test_signs_dates_and_ids_stay_text(saved):
     path = saved("id,er,seen,patient_id\na,+,01.02.2024,01\nb,-,03.02.2024,1\n")
     assert files.read_samples(path).loc["b"].tolist() == ["-", "03.02.2024", "1"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"er"\n"a" "x"\n"b" "y"\n',
+        "Exported,today\nid,er\na,x\nb,y\n",
+        "Cohort A\n\narray 1,er\na,x\nb,y\n",
+    ],
+)
+def test_header_of_a_table_with_no_numbers(saved, text):
+    assert files.read_samples(saved(text))["er"].to_dict() == {"a": "x", "b": "y"}
 
 
 def test_rows_without_a_header(saved):

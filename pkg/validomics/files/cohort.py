@@ -111,7 +111,7 @@ def read_cohort(
         )
     cells, joined = _with_cbioportal_samples(cells, Path(samples))
     cells = cells.rename(columns={find_column(cells, name): name for name in outcomes})
-    id_column = find_column(cells, id_column) if id_column else None
+    key = find_column(cells, id_column) if id_column else default_id(cells)
 
     grid = read_grid(expression)
     if cells.attrs.get("positional"):
@@ -120,13 +120,13 @@ def read_cohort(
             raise ValueError(
                 f"{samples} labels {len(cells):,} samples, but {expression} has {len(matrix):,}"
             )
-        id_column, cells[""] = "", matrix.index.tolist()
+        key, cells[""] = "", matrix.index.tolist()
     else:
-        usual = default_id(cells)
-        if id_column is None and (id_column := _best_id(cells, usual, grid, outcomes)) != usual:
-            joined.append(f"Samples were matched by the column {id_column!r}.")
-        matrix, notes = to_frame(grid, genes_in or find_orientation(grid, cells[id_column]))
-    table = to_samples(cells, id_column)
+        if not id_column and (best := _best_id(cells, key, grid, outcomes)) != key:
+            key = best
+            joined.append(f"Samples were matched by the column {key!r}.")
+        matrix, notes = to_frame(grid, genes_in or find_orientation(grid, cells[key]))
+    table = to_samples(cells, key)
     notes += [*joined, *table.attrs.pop("notes")]
 
     matrix, table = _align(matrix, table, grid, outcomes, notes)

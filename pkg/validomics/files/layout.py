@@ -17,6 +17,8 @@ from validomics.files.source import Source
 _HEAD_LINES = 50
 _HEAD_BYTES = 1 << 15
 _COMPARED_COLUMNS = 40
+_CORNERS = {"id", "idref", "gene", "geneid", "genesymbol", "hugosymbol", "probe", "probeid"}
+_CORNERS |= {"probesetid", "feature", "sample", "sampleid", "patient", "patientid"}
 _QUOTED = re.compile(rb'"[^"]*"')
 _NOT_SPACED = re.compile(rb"[\t;|]|,(?!\d)|,(?<!\d,)")  # any separator but a decimal comma
 _COMMENT = re.compile(rb'"?(#|sep=.\s*$)')
@@ -102,7 +104,8 @@ def find_layout(source: Source, columns: Sequence[str] = (), skipped: int = 0) -
     numbered = [(line, row) for line, row in numbered if row[0] != "sep="]
     if not numbered:
         raise ValueError(f"{source.name} is empty")
-    at = _header_position([row for _, row in numbered], columns)
+    quoted = [head[line - skipped - 1].startswith(b'"') for line, _ in numbered]
+    at = _header_position(numbered, quoted, columns)
     line, header = numbered[at]
     rows = [row for _, row in numbered[at + 1 :] if not is_comment(row, len(header))]
     if header[0].startswith("#") and header[0] not in columns:
@@ -131,7 +134,11 @@ def is_comment(row: list[str], width: int) -> bool:
     return row[0].startswith("#") and (extent(row) == 1 or len(row) not in (width, width + 1))
 
 
-def _header_position(rows: list[list[str]], columns: Sequence[str]) -> int:
+def _header_position(
+    numbered: list[tuple[int, list[str]]], quoted: list[bool], columns: Sequence[str]
+) -> int:
+    """The first row that is no title. `quoted` tells which rows start with a quotation mark."""
+    lines, rows = zip(*numbered, strict=True)
     plain = [at for at, row in enumerate(rows) if not row[0].startswith("#")]
     if wanted := set(map(column_key, columns)):
         for at in plain:
@@ -139,19 +146,25 @@ def _header_position(rows: list[list[str]], columns: Sequence[str]) -> int:
                 return at
     width = median_high([extent(rows[at]) for at in plain if _filled(rows[at]) > 1] or [1])
     for at, row in enumerate(rows[:-1]):
-        below = rows[at + 1 : at + _HEAD_LINES]
+        below = list(rows[at + 1 : at + _HEAD_LINES])
+        if column_key(row[0]) in _CORNERS and extent(row) >= max(width, 2):
+            return at
+        if column_key(below[0][0]) in _CORNERS:
+            continue
         words, numbers = _against_numbers(below)
+        over_data = numbers > 2 * words
+        set_apart = len(below) > 1 and lines[at + 1] - lines[at] > lines[at + 2] - lines[at + 1]
         if at not in plain:
-            if at + 1 in plain and extent(row) >= max(width, 2) and numbers > 2 * words:
-                return at
-        elif extent(row) == width - 1 and _filled(row) == extent(row):
+            found = at + 1 in plain and extent(row) >= max(width, 2) and over_data
+        elif extent(row) == width - 1 == _filled(row):
             # R's short header has data below it; a title of that length has the header.
-            if extent(below[0]) == width and _is_data(below, words, numbers, width):
-                return at
+            found = over_data if words or numbers else all(quoted[at:]) or _recurs(below)
+            found = found and extent(below[0]) == width and not (set_apart and not quoted[at])
         elif extent(row) >= width and (2 * _filled(row) > width or _filled(row) == width - 1):
-            if numbers or words < 2 or not below[0][0]:
-                return at
-        elif extent(row) >= width and _filled(row) > 1 and numbers > 2 * words:
+            found = bool(numbers) or words < (1 if set_apart else 2) or not below[0][0]
+        else:
+            found = extent(row) >= width and _filled(row) > 1 and over_data
+        if found:
             return at
     return next((at for at in plain if extent(rows[at]) >= width), 0)
 
@@ -160,12 +173,11 @@ def _filled(row: list[str]) -> int:
     return len(row) - row.count("")
 
 
-def _is_data(rows: list[list[str]], words: int, numbers: int, width: int) -> bool:
+def _recurs(rows: list[list[str]]) -> bool:
+    """Whether the first of these rows of text is like the others, and so no header."""
     first = rows[0]
-    if words or numbers or not first[0]:
-        return numbers > 2 * words
-    recurs = any(a == b for row in rows[1:] for a, b in zip(first, row, strict=False) if a)
-    return recurs or (width > 2 and any(c.isdigit() for c in first[0]))
+    again = any(a == b for row in rows[1:] for a, b in zip(first, row, strict=False) if a)
+    return again or any(map(str.isdigit, first[0]))
 
 
 def _against_numbers(rows: list[list[str]]) -> tuple[int, int]:

@@ -51,7 +51,7 @@ class MatrixReader:
     def read(self) -> Piece:
         """Each label column, and the values with the file's rows as rows."""
         width, lines = len(self.columns), self.layout.lines
-        lengths = [len(line) for line in lines if len(line) >= width] or [self.source.size + 1]
+        lengths = [len(line) for line in lines if len(line) >= width] or [int(self.source.size) + 1]
         expected = int(self.source.size * len(lengths) / sum(lengths))
         self._check_room(expected, expected)
         values = np.empty((expected + expected // 8 + 1, width))

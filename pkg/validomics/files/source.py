@@ -21,6 +21,8 @@ from validomics.inputs import listing
 
 FilePath = str | os.PathLike[str]
 
+_IsalError: Any = isal_zlib.error
+
 _BUFFER = 1 << 17
 _GZIP = b"\x1f\x8b"
 _XZ = b"\xfd7zXZ"
@@ -48,7 +50,8 @@ def open_source(path: FilePath, columns: Sequence[str] = ()) -> Iterator[Source]
     if not os.path.exists(file) and os.path.isfile(file.rpartition("#")[0]):
         file, _, sheet = file.rpartition("#")
     try:
-        with open(file, "rb", buffering=_BUFFER) as stream:
+        with open(file, "rb", buffering=_BUFFER) as opened:
+            stream: Any = opened
             size: float = os.fstat(stream.fileno()).st_size
             if (packed := stream.peek()).startswith(_GZIP):
                 size *= len(zlib.decompressobj(wbits=31).decompress(packed)) / len(packed)
@@ -68,7 +71,7 @@ def open_source(path: FilePath, columns: Sequence[str] = ()) -> Iterator[Source]
     except UnicodeDecodeError as error:
         near = error.object[max(error.start - 20, 0) : error.end + 20].decode(errors="replace")
         raise ValueError(_not_utf8(name, f" (near {near!r})")) from None
-    except (EOFError, lzma.LZMAError, zlib.error, isal_zlib.error, igzip.BadGzipFile) as error:
+    except (EOFError, lzma.LZMAError, zlib.error, _IsalError, igzip.BadGzipFile) as error:
         raise ValueError(f"{name} is damaged or cut short: {error}") from None
 
 

@@ -74,6 +74,13 @@ def read_samples(
     table = read_cells(path, [*columns, id_column] if id_column else columns)
     if table.attrs.get("positional"):
         raise ValueError(f"{path} is a CLS file, which names no samples; read it with its matrix")
+    names = list(table.columns[1:])
+    if names and all(
+        cells.NUMBER_LIKE.fullmatch(n) and ("." in n or n in set(table[n])) for n in names
+    ):
+        raise ValueError(
+            f"{path} has no header: its first row holds the values {listing(names, 3)}"
+        )
     return to_samples(table, find_column(table, id_column) if id_column else default_id(table))
 
 
