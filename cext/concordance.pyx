@@ -188,7 +188,7 @@ cdef class Timeline:
                 died += w * event[p]
                 censored += w * (1 - event[p])
                 stop += 1
-            later = self.amounts[PAIRS, p]
+            later = self.amounts[PAIRS, patient_of(order[stop - 1])]
             outliving = later if self.dream else later + censored
             time_weight = times[start] <= horizon
             if uno:
