@@ -1,25 +1,59 @@
 PYTHON ?= python3
 VENV ?= .venv
-BIN := $(VENV)/bin
-KERNEL_SOURCES := $(wildcard cext/*)
+export PATH := $(abspath $(VENV))/bin:$(PATH)
 
-.PHONY: demo test lint test-checked
+SOURCES := pyproject.toml setup.py $(shell find cext -type f)
+PIP := $(VENV)/bin/python -m pip install --quiet
+# rpy2 does not build without R. The shell looks, since R may have been installed a moment ago.
+EXTRAS := boost,dask$$(command -v Rscript >/dev/null && echo ,r)
+CHECKED := build/checked
 
-demo: $(VENV)/.built
-	$(BIN)/validomics demo --overwrite
+.PHONY: demo test test-checked lint docs bench
 
-test: $(VENV)/.test
-	$(BIN)/pytest -n auto
+demo: $(VENV)/.package
+	$(VENV)/bin/validomics demo --overwrite
 
-lint: $(VENV)/.lint
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
-	$(BIN)/mypy
-	$(BIN)/cython-lint cext
+test: $(VENV)/.extras $(VENV)/.group-test
+	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(VENV)/bin/pytest -n auto --dist worksteal
+	RETICULATE_PYTHON=$(abspath $(VENV))/bin/python scripts/check-r.sh
 
-$(BIN)/python:
+# The kernels' tests on a second build, with every index and pointer checked.
+test-checked: $(VENV)/.extras $(VENV)/.group-test
+	VALIDOMICS_BOUNDSCHECK=1 $(VENV)/bin/python setup.py --quiet build \
+		--build-base $(CHECKED) --build-lib $(CHECKED)/lib
+	PYTHONPATH=$(abspath $(CHECKED))/lib ASAN_OPTIONS=detect_leaks=0 OPENBLAS_NUM_THREADS=1 \
+		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so.6)" \
+		$(VENV)/bin/pytest -n auto --dist worksteal -m kernel
+
+lint: $(VENV)/.extras $(VENV)/.group-lint
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	$(VENV)/bin/cython-lint cext
+	scripts/check-r.sh lint
+
+docs: $(VENV)/.package $(VENV)/.group-docs
+	$(VENV)/bin/mkdocs build --strict
+
+bench: $(VENV)/.extras $(VENV)/.group-bench
+	$(VENV)/bin/python -m benchmarks $(SUBJECTS)
+
+$(VENV)/.created:
 	$(PYTHON) -m venv $(VENV)
+	$(PIP) 'pip>=25.1'
+	touch $@
 
-$(VENV)/.built: pyproject.toml setup.py $(KERNEL_SOURCES) | $(BIN)/python
-	$(BIN)/pip install --quiet --editable .
+$(VENV)/.package: $(SOURCES) | $(VENV)/.created
+	@echo "Installing validomics into $(VENV); compiling takes a minute or two."
+	$(PIP) --editable .
+	touch $@
+
+$(VENV)/.extras: $(SOURCES) scripts/install-r.sh | $(VENV)/.created
+	scripts/install-r.sh
+	@echo "Installing validomics and its extras into $(VENV); compiling takes a minute or two."
+	$(PIP) --editable ".[$(EXTRAS)]"
+	touch $@ $(VENV)/.package
+
+$(VENV)/.group-%: pyproject.toml | $(VENV)/.created
+	$(PIP) --group $*
 	touch $@

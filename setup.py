@@ -11,6 +11,8 @@ CHECKED = os.environ.get("VALIDOMICS_BOUNDSCHECK") == "1"
 
 
 FLAGS = ["-O1" if CHECKED else "-O3", "-g0", "-fno-math-errno", "-fno-wrapv", "-Wno-psabi"]
+# Cython checks its memoryviews, and AddressSanitizer the raw pointers of the vector code.
+SANITIZE = ["-fsanitize=address"] if CHECKED else []
 
 # The engine is built once for each instruction set, and the best is picked when it loads.
 X86_BUILDS = {
@@ -27,7 +29,8 @@ def kernels(pattern: str = "*") -> list[Extension]:
             [source.as_posix()],
             include_dirs=["cext"],
             depends=sorted(header.as_posix() for header in Path("cext").rglob("*.h")),
-            extra_compile_args=FLAGS + X86_BUILDS.get(source.stem, []),
+            extra_compile_args=FLAGS + SANITIZE + X86_BUILDS.get(source.stem, []),
+            extra_link_args=SANITIZE,
         )
         for source in sorted(Path("cext").glob(f"{pattern}.pyx"))
         if IS_X86 or source.stem not in X86_BUILDS

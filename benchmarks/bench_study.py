@@ -29,7 +29,7 @@ PEER = "scikit-learn loop, sampled"
 
 
 def peer_seconds(X: np.ndarray, y: np.ndarray, folds: int, bootstraps: int) -> float:
-    """For the inner loops of this many outer folds and bootstraps, from five inner folds of each."""
+    """For the inner loops of these outer folds and bootstraps, from five inner folds of each."""
     rng, groups, ones = np.random.default_rng(0), np.arange(len(y)), np.ones(len(y), np.int32)
 
     def inner_loop(weights: np.ndarray) -> float:

@@ -40,7 +40,7 @@ def score_folds(
 
     families = []
     for name, kind in FAMILIES.items():
-        members = {output: rest for output, (family, *rest) in classifiers.items() if family == name}
+        members = {output: rest for output, (of, *rest) in classifiers.items() if of == name}
         if members:
             families.append(kind(batch, list(members), list(members.values())))
     cdef void* runners[4]

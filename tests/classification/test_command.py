@@ -25,7 +25,7 @@ def data(tmp_path, monkeypatch):
 
 
 def study(options, files="x.csv s.csv"):
-    return main(f"study {files} --outcome Response --positive pcr {DESIGN} {options}".split())
+    return main(f"study {files} --outcome response --positive pcr {DESIGN} {options}".split())
 
 
 def test_split_and_subset_equal_the_python_call(data, capsys):

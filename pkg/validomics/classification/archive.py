@@ -115,7 +115,7 @@ def _column(values: pd.Series | pd.Index) -> Any:
 class _Reader:
     def __init__(self, archive: zipfile.ZipFile, classes: dict[str, Any]) -> None:
         self._archive = archive
-        self._makers = classes | {
+        self._makers: dict[str, Any] = classes | {
             "tuple": lambda items: tuple(items),
             "index": _index,
             "series": lambda name, index, data: pd.Series(data, index, name=name),

@@ -70,7 +70,7 @@ def performance(
     }
     for name, label in (("sensitivity", True), ("specificity", False)):
         share = ((predicted > threshold) == label)[outcomes == label].mean()
-        low, high = _wilson(share, np.count_nonzero(seen.any(axis=0) & (positive == label)))
+        low, high = _wilson(share, (seen.any(axis=0) & (positive == label)).sum())
         row |= {name: share, f"{name}_low": low, f"{name}_high": high}
     return row
 

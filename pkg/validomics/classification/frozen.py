@@ -160,7 +160,7 @@ class FrozenModel:
         )
 
 
-STORED_CLASSES = (
+STORED_CLASSES: tuple[type, ...] = (
     FrozenModel,
     Predictor,
     Signatures,

@@ -114,7 +114,9 @@ CLASSIFIERS: dict[str, Classifier] = {
     "svm05": SVM(0.5),
     "svm2": SVM(2.0),
 }
-_KINDS = {kind.__name__.lower(): kind for kind in (LDA, DLDA, QDA, Logistic, KNN, SVM)}
+_KINDS: dict[str, Any] = {
+    kind.__name__.lower(): kind for kind in (LDA, DLDA, QDA, Logistic, KNN, SVM)
+}
 
 
 @dataclass(frozen=True)

@@ -161,7 +161,7 @@ class _CurveJob:
         weights, rng = outer_fold(engine, members, Stream.LEARNING, position, subsample, fold)
         rows = np.flatnonzero(members - weights)
         scores = engine.fit(weights, engine.inner_folds(weights, rng), rows).model_scores[:, -1:]
-        errors = np.count_nonzero((scores[:, 0] > 0) != engine.positive[rows])
+        errors = ((scores[:, 0] > 0) != engine.positive[rows]).sum()
         patients = len(np.unique(engine.groups[weights > 0]))
         return patients, held_out_aucs(engine, scores, rows)[0], errors, len(rows)
 

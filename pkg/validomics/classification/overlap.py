@@ -64,12 +64,12 @@ def refuse_shared_values(
         first, second = (list(rows) for rows in zip(*shared, strict=True))
         raise ValueError(
             f"the validation samples {listing(validation_ids[second])} have values identical to "
-            f"the training samples {listing(training_ids[first])}: the same sample is in both cohorts"
+            f"the training samples {listing(training_ids[first])}: the same sample is in both"
         )
 
 
 def _identical_rows(blocks: list[Floats]) -> list[tuple[int, int]]:
-    """(First, later) positions of equal rows, unless the data are so coarse that chance explains it."""
+    """(First, later) positions of equal rows, unless coarse data make that likely by chance."""
     rows = [row for block in blocks for row in block]
     step = max(len(rows[0]) // _PROBES, 1)
     alike: dict[bytes, list[int]] = defaultdict(list)

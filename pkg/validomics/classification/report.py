@@ -56,7 +56,7 @@ def _overview(page: Page, study: Study) -> Tables:
     best = study.best
     page.paragraph(
         f"These figures judge the whole procedure, which picks a selector, a classifier and a size "
-        f"from {len(study.table)} models inside every resample. On all training samples it picks "
+        f"inside every resample. On all training samples it picks "
         f"{best['selector']} + {best['classifier']} at size {best['size']}. The positive class is "
         f"{study.settings['positive class']}, with {study.settings['training positives']} of "
         f"{study.settings['training samples']} training samples. An AUC of 0.5 is chance."

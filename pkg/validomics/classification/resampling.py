@@ -48,7 +48,7 @@ def run_procedure(
 
 
 def outer_fold(engine: Engine, weights: Ints, stream: Stream, *numbers: int) -> tuple[Ints, Any]:
-    """The training weights of CV fold `numbers[-1]` (5 to a repeat), and its inner loop's chance."""
+    """The weights of CV fold `numbers[-1]` (5 to a repeat), and its inner loop's generator."""
     repeat, fold = divmod(numbers[-1], FOLDS)
     dealer = generator(engine.seed, stream, *numbers[:-1], repeat, FOLDS)
     folds = splits.fold_weights(engine.positive, engine.groups, weights, 1, dealer)

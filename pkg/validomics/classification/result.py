@@ -125,7 +125,7 @@ class Study:
         return self.table
 
     def plot(self, which: str = "models") -> Plot:
-        """Draw "models", "information", "sizes", "roc", "variance", "calibration" or "permutation"."""
+        """Draw one of: models, information, sizes, roc, variance, calibration, permutation."""
         from validomics.classification.plots import FIGURES
 
         if which not in FIGURES:
@@ -194,7 +194,7 @@ class Study:
 
     def __repr__(self) -> str:
         pick = f"{self.best['selector']} + {self.best['classifier']}, size {self.best['size']}"
-        lines = [self.answer, f"Picked from {len(self.table)} models: {pick}.", *self.notes]
+        lines = [self.answer, f"Final model: {pick}.", *self.notes]
         return "\n".join(lines)
 
 

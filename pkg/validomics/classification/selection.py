@@ -73,8 +73,7 @@ def select(
         elif rule == "decorrelated":
             found.columns[position, :, :size] = seeds
         elif rule == "metagene":
-            for whole, part in zip(found, metagenes, strict=True):
-                whole[position] = part
+            found.columns[position], found.slots[position], found.coefficients[position] = metagenes
         elif rule is not None:
             for fold, copies in enumerate(fold_weights):
                 best = _by_function(rule, genes, positive, copies)[:size]
@@ -103,7 +102,7 @@ def _walk(
 
 
 def _by_function(function: Callable[..., Any], genes: Floats, positive: Flags, copies: Ints) -> Any:
-    """Rank by a user's `function(X, y)`, which returns scores, or (scores, p) as `f_classif` does."""
+    """Rank by a user's `function(X, y)`, which returns scores, or (scores, p) like `f_classif`."""
     rows = np.repeat(np.arange(len(copies)), copies)
     X = genes[:, rows].T
     varying = (X[0] != X).any(axis=0)

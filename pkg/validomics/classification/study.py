@@ -153,7 +153,7 @@ def _resample(
 
 
 def _identity(job: StudyJob, final: Outcome) -> str:
-    """Users' functions have no stable identity, so they are known by what they gave on all cases."""
+    """Users' functions have no stable identity, so they are known by what they gave."""
     engine, grid = job.engine, job.engine.grid
     ours = [c if isinstance(c, Classifier) else None for c in grid.classifiers.values()]
     return fingerprint(

@@ -103,7 +103,7 @@ def _model_rows(
     validation_ranks = records[Stream.BOOTSTRAP]["ranks"][:, :, len(evidence.positive) :]
 
     def row(model: int) -> dict[str, float]:
-        figures = {}
+        figures: dict[str, float] = {}
         for method in evidence.methods:
             result, prefix = evidence.estimate(model, method), _PREFIXES[method]
             figures |= {f"{prefix}_auc": result.estimate, f"{prefix}_se": result.se}

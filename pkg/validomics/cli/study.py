@@ -76,7 +76,8 @@ def run(arguments: argparse.Namespace) -> None:
         for name in ("positive", "selectors", "classifiers", "sizes", "log2", "seed")
     }
     shared |= {"n_jobs": arguments.jobs, "progress": not arguments.quiet}
-    batches, second = training.pop("batches"), {}
+    batches = training.pop("batches")
+    second: dict[str, Any] = {}
     if validation is not None:
         second["validation"] = validation["X"], validation["y"]
         second |= {f"validation_{name}": validation[name] for name in ("groups", "covariates")}
