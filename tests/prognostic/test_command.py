@@ -75,3 +75,15 @@ def test_profiles_gene_lists_and_copy_number(cohort, tmp_path):
 def test_mistakes_get_a_message(cohort, capsys, options, message):
     assert main(["prognosis", "samples.csv", *options]) == 2
     assert message in capsys.readouterr().err
+
+
+def test_patients_with_no_outcome_are_counted_and_repeated_ones_refused(cohort, capsys):
+    table = pd.read_csv("samples.csv", index_col=0)
+    table.iloc[0, table.columns.get_loc("OS_MONTHS")] = np.nan
+    table.to_csv("samples.csv")
+    command = ["prognosis", "samples.csv", "--categorical", "stage", *QUICK[:-1], "cox:clinical"]
+    assert main([*command, "-o", "out"]) == 0
+    assert "no outcome: 1 ('P0')" in capsys.readouterr().out
+    table.assign(PATIENT_ID=np.arange(120) // 2).to_csv("samples.csv")
+    assert main([*command, "--id-column", "patient", "-o", "again"]) == 2
+    assert "several samples" in capsys.readouterr().err

@@ -11,9 +11,10 @@ import pandas as pd
 
 import validomics as vo
 from validomics.challenge.outcomes import outcome_columns
-from validomics.classification.cohorts import in_training
 from validomics.cli.options import add_output_options, add_reading_options, add_run_options, names
-from validomics.files import find_column, read_cohort, read_samples
+from validomics.files import Cohort, find_column, read_cohort, read_samples
+from validomics.files.names import column_key
+from validomics.files.subsets import training_label
 from validomics.files.writing import claim_folder
 from validomics.inputs import listing
 from validomics.prognostic.ensembles import WinnerEnsemble
@@ -67,18 +68,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     _check_options(arguments)
     claim_folder(arguments.output, arguments.overwrite)
-    notes: list[str] = []
-    files = arguments.expression, arguments.samples, arguments.copy_number
-    training, table = _read(*files, arguments, notes)
-    validation = None
-    if arguments.split:
-        training, validation = _split(training, table, arguments, notes)
-    elif arguments.validation:
-        expression = arguments.validation[0] if arguments.expression else None
-        samples = arguments.validation[-1]
-        validation, _ = _read(
-            expression, samples, arguments.validation_copy_number, arguments, notes
-        )
+    training, validation, notes = _read(arguments)
     columns = arguments.profile_genes, arguments.profile_values
     passed_on = ["compare", "folds", "repeats", "top_genes", "instability_threshold", "log2"]
     passed_on += ["method", "horizon", "event_value", "seed"]
@@ -110,53 +100,82 @@ def _check_options(arguments: argparse.Namespace) -> None:
         arguments.validation and arguments.copy_number
     ):
         raise ValueError("--validation-copy-number goes with both --validation and --copy-number")
-    if not (arguments.expression or arguments.copy_number or arguments.clinical):
+    if not (
+        arguments.expression or arguments.copy_number or arguments.clinical or arguments.categorical
+    ):
         raise ValueError("give an expression file, --copy-number or --clinical")
 
 
-def _read(
+def _read(arguments: argparse.Namespace) -> tuple[Parts, Parts | None, list[str]]:
+    """The arguments of `prognosis` for each cohort, and notes on reading them."""
+    first, copies = _cohort(
+        arguments.expression, arguments.samples, arguments.copy_number, arguments
+    )
+    second, second_copies = None, copies
+    if arguments.split:
+        label = training_label(first.samples, arguments.split, arguments.training)
+        second, first = first.split(arguments.split, label)
+    elif arguments.validation:
+        expression = arguments.validation[0] if arguments.expression else None
+        files = expression, arguments.validation[-1], arguments.validation_copy_number
+        second, second_copies = _cohort(*files, arguments, first)
+    notes = [*first.notes, *(second.notes if second else ())]
+    validation = _parts(second, second_copies, arguments) if second else None
+    return _parts(first, copies, arguments), validation, list(dict.fromkeys(notes))
+
+
+def _cohort(
     expression: Path | None,
     samples: Path,
     copy_number: Path | None,
     arguments: argparse.Namespace,
-    notes: list[str],
-) -> tuple[Parts, pd.DataFrame]:
-    """The arguments of `prognosis` for one cohort, and its whole sample table."""
-    table = read_samples(samples, arguments.id_column, arguments.clinical)
+    training: Cohort | None = None,
+) -> tuple[Cohort, pd.DataFrame | None]:
+    """The patients with an outcome who are in every file, and the copy numbers."""
+    outcomes = [arguments.time, arguments.event]
+    if not (all(outcomes) and (expression or copy_number)):
+        table = read_samples(samples, arguments.id_column, arguments.clinical)
+        outcomes = list(outcome_columns(table, *outcomes))
+    how = {"outcomes": outcomes, "id_column": arguments.id_column, "genes_in": arguments.genes_in}
+    copies = read_cohort(copy_number, samples, **how) if copy_number else None
+    if expression:
+        cohort = read_cohort(expression, samples, **how, training=training)
+    elif copies:
+        cohort = replace(copies, expression=copies.samples[[]])
+    else:
+        known = table.dropna(subset=outcomes)
+        gone = table.index.difference(known.index)
+        note = f"Samples left out for having no outcome: {len(gone):,} ({listing(gone)})."
+        cohort = Cohort(known[[]], known, (note,) if len(gone) else ())
+    if copies and expression:
+        both = cohort.samples.index.isin(copies.samples.index)
+        cohort = Cohort(cohort.expression[both], cohort.samples[both], cohort.notes + copies.notes)
+    _refuse_repeated_patients(cohort.samples, samples)
+    return cohort, copies.expression if copies else None
+
+
+def _refuse_repeated_patients(table: pd.DataFrame, path: Path) -> None:
+    for name in table.columns:
+        if column_key(name) == "patientid" and (again := table[name].dropna().duplicated()).any():
+            raise ValueError(
+                f"in {path}, the patients {listing(table[name].dropna()[again].unique())} have "
+                "several samples, which would fall on both sides of a fold; keep one for each"
+            )
+
+
+def _parts(cohort: Cohort, copies: pd.DataFrame | None, arguments: argparse.Namespace) -> Parts:
+    table = cohort.samples
     time, event = outcome_columns(table, arguments.time, arguments.event)
     wanted = [*arguments.clinical, *arguments.categorical]
     clinical = list(dict.fromkeys(find_column(table, name) for name in wanted))
     categories = {find_column(table, name): "category" for name in arguments.categorical}
-    parts: Parts = {}
-    for name, path in (("expression", expression), ("copy_number", copy_number)):
-        if path is not None:
-            cohort = read_cohort(
-                path,
-                samples,
-                outcomes=[time, event],
-                id_column=arguments.id_column,
-                genes_in=arguments.genes_in,
-            )
-            parts[name] = cohort.expression
-            table = table[table.index.isin(cohort.samples.index)]
-            notes += [note for note in cohort.notes if note not in notes]
-    if (unknown := table[[time, event]].isna().any(axis=1)).any():
-        notes.append(f"Left out for lack of an outcome: {listing(table.index[unknown])}.")
-        table = table[~unknown]
-    parts = {name: matrix.loc[table.index] for name, matrix in parts.items()}
-    parts |= {"time": table[time], "event": table[event]}
-    if clinical:
-        parts["clinical"] = table[clinical].astype(categories)
-    return parts, table
-
-
-def _split(
-    parts: Parts, table: pd.DataFrame, arguments: argparse.Namespace, notes: list[str]
-) -> list[Parts]:
-    cohorts = in_training(table, arguments.split, arguments.training)
-    if unmarked := (~cohorts[0] & ~cohorts[1]).sum():
-        notes.append(f"Patients left out because {arguments.split} is missing: {unmarked}.")
-    return [{name: part[rows] for name, part in parts.items()} for rows in cohorts]
+    return {
+        "time": table[time],
+        "event": table[event],
+        "expression": cohort.expression if arguments.expression else None,
+        "clinical": table[clinical].astype(categories) if clinical else None,
+        "copy_number": None if copies is None else copies.loc[table.index],
+    }
 
 
 def _models(arguments: argparse.Namespace) -> dict[str, Any] | None:
