@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from cpython.dict cimport PyDict_GetItemWithError
 from cpython.ref cimport PyObject
 from libc.math cimport NAN, fabs, sqrt
 from libc.stdint cimport INT64_MAX, INT64_MIN, int8_t, int32_t, int64_t, uint8_t, uint64_t
@@ -136,14 +135,18 @@ def number_labels(list labels):
     code_array = np.empty(len(labels), dtype=np.int32)
     cdef int32_t[::1] codes = code_array
     cdef dict known = {}
-    cdef PyObject* code
+    # A column of text is mostly the same few objects, which their addresses find without hashing.
+    cdef size_t addresses[256]
+    cdef int32_t recent[256]
+    cdef size_t address, slot
     cdef Py_ssize_t i
+    memset(addresses, 0, sizeof(addresses))
     for i, label in enumerate(labels):
-        code = PyDict_GetItemWithError(known, label)
-        if code == NULL:
-            codes[i] = known[label] = len(known)
-        else:
-            codes[i] = <object> code
+        address = <size_t> <PyObject*> label
+        slot = (address >> 4) % 251
+        if addresses[slot] != address:
+            addresses[slot], recent[slot] = address, known.setdefault(label, len(known))
+        codes[i] = recent[slot]
     return code_array, list(known)
 
 

@@ -88,6 +88,13 @@ def test_booleans_text_and_series():
     assert cohen_kappa(first, second[::-1]).estimate == pytest.approx(expected)
 
 
+def test_many_text_labels_shared_or_not():
+    a, b = ratings(600)
+    words = np.array([f"{i:03d}" for i in range(600)], dtype=object)
+    result = cohen_kappa(words[a], [f"{i:03d}" for i in b])
+    assert (result.counts == confusion_matrix(a, b)).all()
+
+
 def test_a_stated_scale_keeps_unused_grades_apart():
     a, b, scale = [1, 2, 4, 4, 1], [1, 4, 2, 4, 2], [1, 2, 3, 4]
     expected = cohen_kappa_score(a, b, labels=scale, weights="linear")

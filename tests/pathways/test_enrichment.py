@@ -182,6 +182,7 @@ MOUSE = ["C3", "Esr1", "Gata3", "Foxa1", "Xbp1"]
         ((pd.Series(0.3, LIST), SETS, UNIVERSE), {}, "0.3 is not a gene"),
         ((pd.Series(True, LIST), SETS, UNIVERSE), {}, "True is not a gene"),
         (([1], {"S": [1]}, pd.DataFrame(np.eye(3))), {}, "only numbered"),
+        (([1], {"S": [1]}, SimpleNamespace(features=pd.Index([0, 1], name="f"))), {}, "numbered"),
         ((LIST, SETS, UNIVERSE), {"min_size": 6}, "within the size limits"),
         ((LIST, SETS, UNIVERSE), {"engine": "x"}, "engine must be"),
         (

@@ -135,7 +135,7 @@ def with_notes(
 ) -> pd.DataFrame:
     table = EnrichmentTable(columns, index=index, copy=False)
     n, total = len(selection.genes), len(background.genes)
-    tested = f"Tested {n:,} genes, of a universe of {total:,}, in {len(background.sizes):,} sets."
+    tested = f"Genes in the list: {n:,}; in the universe: {total:,}. Sets tested: {len(table):,}."
     table.attrs = {
         "list_size": n,
         "universe_size": total,

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from validomics._core.enrichment import distinct
-from validomics.inputs import has_names, listing
+from validomics.inputs import listing
 
 ENTREZ = "Entrez IDs"
 SYMBOLS = "gene symbols"
@@ -86,7 +86,7 @@ def as_universe(universe: Any) -> dict[str, None]:
 def require_named(universe: Any) -> None:
     """Column numbers would pass for Entrez IDs."""
     features = measured_features(universe)
-    if features is universe or not isinstance(features, pd.Index) or has_names(features):
+    if features is universe or not isinstance(features, pd.Index):
         return
     if features.equals(pd.RangeIndex(len(features))):
         raise ValueError("pathways need gene names, but these features are only numbered 0, 1, …")
