@@ -10,7 +10,7 @@ def test_stated_limits():
 
 
 def test_a_job_that_cannot_fit_is_refused_with_its_estimate():
-    limits.require_memory(50e6, "a small job")
+    limits.require_memory(80e6, "a small job")
     with pytest.raises(ValueError, match=r"the study needs about 1,000,000\.0 GB"):
         limits.require_memory(1e15, "the study")
 

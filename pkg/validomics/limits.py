@@ -8,7 +8,7 @@ from pathlib import Path
 MAX_SAMPLES = 100_000
 MAX_FEATURES = 5_000_000
 
-_ALWAYS_FITS = 32 << 20
+_ALWAYS_FITS = 64 << 20
 _MEMBERSHIP = Path("/proc/self/cgroup")
 _GROUPS = Path("/sys/fs/cgroup")
 

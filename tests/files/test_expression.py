@@ -214,8 +214,8 @@ def test_more_rows_than_the_first_lines_suggest(read):
 def test_a_file_too_large_is_refused_before_its_body_is_read(read, monkeypatch):
     monkeypatch.setattr(limits, "available_memory", lambda: 10**6)
     monkeypatch.delattr(MatrixReader, "_pieces")
-    text = "g" + "".join(f",s{i}" for i in range(1000)) + ("\nx" + ",1" * 1000) * 5000
-    with pytest.raises(limits.LimitError, match="needs about 41 MB"):
+    text = "g" + "".join(f",s{i}" for i in range(1000)) + ("\nx" + ",1" * 1000) * 10_000
+    with pytest.raises(limits.LimitError, match="needs about 81 MB"):
         read(text)
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from validomics import files
 from validomics.files.names import r_name
-from validomics.files.writing import write_table
+from validomics.files.writing import write_results, write_table
 
 CLEAN = "id,er,size,node\n007,pos,1.5,0\nNA,neg,NA,1\n1e5,pos,22.25,3\nb,neg,3,0\n"
 FORMS = {
@@ -157,6 +157,17 @@ def test_written_names_are_inert_and_read_back(tmp_path_factory, names):
     raw = pd.read_csv(path, dtype=str)
     assert not any(cell[0] in "=+-@" for cell in [*raw.columns, *raw["id"]])
     pd.testing.assert_frame_equal(files.read_samples(path), frame)
+
+
+def test_overwriting_removes_only_our_own_stale_files(tmp_path):
+    write_results(tmp_path, {"kept.csv": "1", "stale.txt": "1", "edited.txt": "1"})
+    (tmp_path / "edited.txt").write_text("my remarks")
+    (tmp_path / "mine.txt").write_text("1")
+    write_results(tmp_path, {"kept.csv": "2"}, overwrite=True)
+    left = {path.name: path.read_text() for path in tmp_path.glob("[!.]*")}
+    assert left == {"kept.csv": "2", "edited.txt": "my remarks", "mine.txt": "1"}
+    write_results(tmp_path, {"another analysis.csv": "3"}, overwrite=True)
+    assert (tmp_path / "kept.csv").exists()
 
 
 def test_writing_keeps_earlier_results(saved):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import uuid
 from collections.abc import Iterator, Mapping
@@ -14,6 +15,8 @@ import pandas as pd
 from validomics.files.cells import FORMULA
 from validomics.files.source import FilePath
 from validomics.inputs import has_names
+
+_RECORD = ".validomics-files"
 
 
 @contextmanager
@@ -47,13 +50,31 @@ def claim_folder(folder: FilePath, overwrite: bool = False) -> None:
 def write_results(
     folder: FilePath, files: Mapping[str, pd.DataFrame | str], overwrite: bool = False
 ) -> None:
-    """Write tables as CSV and strings as text, each under its file name."""
+    """Write tables as CSV and strings as text, each under its file name.
+
+    Files that an earlier run of the same analysis wrote there and this one does not are removed,
+    unless they have been edited, so that stale tables never sit beside new ones.
+    """
     claim_folder(folder, overwrite)
+    record = Path(folder) / _RECORD
+    earlier = set(record.read_text("utf-8").splitlines()) if overwrite and record.exists() else ()
     for name, content in files.items():
         if isinstance(content, str):
             write_text(content, Path(folder) / name, overwrite)
         else:
             write_table(content, Path(folder) / name, overwrite)
+    names = {entry.partition(" ")[2] for entry in earlier}
+    # With no table in common, they are another analysis's results and not stale ones of this.
+    stale = names - set(files) if any(n.endswith(".csv") for n in names & set(files)) else set()
+    for path in Path(folder).iterdir():
+        if path.name in stale and path.is_file() and _entry(path) in earlier:
+            path.unlink()
+    write_text("".join(f"{_entry(Path(folder) / name)}\n" for name in files), record, True)
+
+
+def _entry(path: Path) -> str:
+    with path.open("rb") as file:
+        return f"{hashlib.file_digest(file, 'sha256').hexdigest()} {path.name}"
 
 
 def write_text(text: str, path: FilePath, overwrite: bool = False) -> None:
