@@ -48,6 +48,12 @@ def test_genes_outside_the_universe_are_dropped_and_counted():
     assert "Dropped 1 from the list, outside the universe: 'X1'" in repr(table.head())
 
 
+def test_write_report(tmp_path):
+    enrich(LIST, SETS, UNIVERSE).write_report(tmp_path)
+    assert pd.read_csv(tmp_path / "enrichment.csv")["pvalue"].item() == P
+    assert "3 genes where 1.00 were expected" in (tmp_path / "report.html").read_text("utf-8")
+
+
 def test_repeated_genes_count_once():
     table = enrich(named([1, 1, 2, 6]), SETS, UNIVERSE)
     assert table["pvalue"].item() == pytest.approx(0.140350877193, abs=1e-12)

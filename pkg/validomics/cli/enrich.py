@@ -71,16 +71,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from validomics.files import read_expression
     from validomics.files.writing import claim_folder, write_results
     from validomics.pathways.enrichment import enrichment_table, make_background
-    from validomics.pathways.readers import read_annotation, read_gene_list, read_measured_genes
+    from validomics.pathways.readers import read_annotation, read_gene_list
     from validomics.pathways.report import enrichment_page, summary
 
     genes = read_gene_list(arguments.genes, arguments.column)
     if arguments.universe:
         universe = read_gene_list(arguments.universe, arguments.universe_column)
     else:
-        universe = read_measured_genes(arguments.expression, genes)
+        universe = read_expression(arguments.expression, features=genes).columns.tolist()
     annotation = arguments.annotation
     if arguments.annotation_columns:
         if annotation is None:

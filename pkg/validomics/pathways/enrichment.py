@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from validomics.files.writing import FilePath, write_results
 from validomics.inputs import Floats, listing
 from validomics.pathways.background import Background, Counts, Selection, date_notes
 from validomics.pathways.sources import DEFAULT_PACKAGE, prepare_gene_sets
@@ -23,6 +24,15 @@ class EnrichmentTable(pd.DataFrame):
     @property
     def _constructor(self) -> type[EnrichmentTable]:
         return EnrichmentTable
+
+    def write_report(self, folder: FilePath, overwrite: bool = False) -> None:
+        """Write `enrichment.csv` and `report.html`."""
+        from validomics.pathways.report import enrichment_page
+
+        if "fdr" not in self or self.empty:
+            raise ValueError("a report needs rows from `enrich`, with all their columns")
+        files = {"enrichment.csv": self, "report.html": enrichment_page(self, None, {})}
+        write_results(folder, files, overwrite)
 
     def __repr__(self) -> str:
         return "\n".join([super().__repr__(), *self.attrs.get("notes", ())])

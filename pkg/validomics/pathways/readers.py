@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from validomics.files import find_column, read_expression, read_rows, read_table, read_text
+from validomics.files import find_column, read_rows, read_table, read_text
 from validomics.files.writing import FilePath
 from validomics.inputs import listing
 from validomics.pathways.gmt import parse_gmt
@@ -97,12 +97,6 @@ def _without_header(cells: list[str]) -> list[str]:
         if not re.search(r"[^\W\d]{2} +\w", cell):  # not a title either
             return cells[at + (words[at] and not any(words[at + 1 :])) :]
     return cells
-
-
-def read_measured_genes(path: FilePath, genes: Sequence[str]) -> list[str]:
-    """The genes of an expression matrix: the side on which those of the list are found."""
-    matrix = read_expression(path, genes_in="rows")
-    return max(matrix.columns, matrix.index, key=lambda side: side.isin(genes).sum()).tolist()
 
 
 def read_set_file(path: FilePath) -> dict[str, list[str]] | pd.DataFrame:
