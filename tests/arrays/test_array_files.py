@@ -90,6 +90,21 @@ def test_files_are_found_by_folder_and_pattern(tmp_path):
         cel.find_cel_files([])
 
 
+def test_arrays_may_be_named_or_already_in_memory(needs_r, simulated, tmp_path):
+    file = simulated.cel_files[0]
+    scan = cel.read_copy(cel.checked_copy(Path(file), tmp_path))
+    sources = {
+        "file": file,
+        "memory": cel.Scan(np.repeat(scan.intensity, 2)[::2], scan.size),
+        "short": cel.Scan(scan.intensity[1:], scan.size),
+    }
+    with pytest.warns(SkippedFileWarning, match="short was skipped"):
+        result = vo.mas5(sources, layout.load_layout(simulated.cdf, "Simulated"), chip="Simulated")
+    np.testing.assert_array_equal(result.signal.loc["file"], result.signal.loc["memory"])
+    with pytest.raises(ValueError, match="need `chip`"):
+        vo.mas5(sources, simulated.cdf)
+
+
 def test_the_layouts_name_picks_the_chip(tmp_path):
     found = ["HG-U133B", "HG-U133B", "HG-U133A", "HG-U133A_2"]
     custom = tmp_path / "HGU133A_Hs_ENTREZG.cdf"

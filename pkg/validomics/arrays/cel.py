@@ -17,6 +17,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Any
+
+from isal import igzip, igzip_lib
 
 from validomics.bioc import session
 from validomics.files.writing import FilePath
@@ -24,6 +27,7 @@ from validomics.inputs import Floats, listing
 
 _SUFFIX = re.compile(r"(\.cel)(\.gz)?$", re.IGNORECASE)
 _GZIP, _TEXT, _BINARY, _CALVIN = b"\x1f\x8b", b"[CEL]", b"\x40\0\0\0\x04\0\0\0", b"\x3b\x01"
+_GZIP_ERRORS: Any = (OSError, EOFError, igzip_lib.IsalError)
 _HEAD_BYTES = 1 << 16
 _TRUNCATED = "truncated or damaged"
 
@@ -36,7 +40,7 @@ class UnusableArray(ValueError):
 class Scan:
     intensity: Floats  # cell y × columns + x
     size: tuple[int, int]  # columns, rows
-    date: str | None  # as 2002-10-13
+    date: str | None = None  # as 2002-10-13
 
 
 def find_cel_files(given: FilePath | Iterable[FilePath]) -> dict[str, Path]:
@@ -79,13 +83,11 @@ def read_head(path: Path) -> bytes:
 
 
 def read_whole(path: Path) -> bytes:
-    # Three times as fast as gzip, which would cost as much as MAS5 itself.
-    from isal import igzip, igzip_lib
-
+    """isal inflates three times as fast as gzip, which would cost as much as MAS5 itself."""
     content = path.read_bytes()
     try:
         return igzip.decompress(content) if content.startswith(_GZIP) else content
-    except (OSError, EOFError, igzip_lib.IsalError) as error:
+    except _GZIP_ERRORS as error:
         raise UnusableArray(f"{_TRUNCATED}: its compressed data do not unpack") from error
 
 

@@ -40,7 +40,7 @@ def encode(table: pd.DataFrame, continuous: Collection[str]) -> tuple[Floats, di
     """Numbers as they are and classes against their first; also how each variable was read."""
     blocks, readings = [np.empty((len(table), 0))], {}
     for name, column in table.items():
-        if column.isna().any():
+        if column.hasnans:
             raise ValueError(f"{name} is missing at {place(column, int(column.isna().argmax()))}")
         if name in continuous or _is_quantity(column):
             blocks.append(as_vector(column, str(name))[:, None])
@@ -57,4 +57,5 @@ def encode(table: pd.DataFrame, continuous: Collection[str]) -> tuple[Floats, di
 def _is_quantity(column: pd.Series) -> bool:
     if column.dtype.kind not in "iuf":
         return False
-    return bool((column % 1 != 0).any() or column.nunique() * _SAMPLES_A_CLASS > len(column))
+    values = np.unique(column.to_numpy(float))
+    return bool((values != values.round()).any() or len(values) * _SAMPLES_A_CLASS > len(column))

@@ -51,10 +51,10 @@ def chip_key(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", name.lower())
 
 
-def choose_chip(found: Iterable[str], cdf: FilePath | None, stated: str | None) -> str:
+def choose_chip(found: Iterable[str], cdf: FilePath | Layout | None, stated: str | None) -> str:
     """The chip of a run: the one stated, else the one `cdf` describes, else the commonest."""
     chips = [chip for chip, _ in Counter(found).most_common()]
-    if stated is None and cdf is None:
+    if stated is None and (cdf is None or isinstance(cdf, Layout)):
         return chips[0]
     names = [stated] if stated else _layout_names(str(cdf))
     keys = {chip_key(stated)} if stated else {key for name in names for key in _phrases(name)}
@@ -96,8 +96,10 @@ def _cdf_head(path: Path) -> bytes:
     return head
 
 
-def load_layout(cdf: FilePath | None, chip: str) -> Layout:
+def load_layout(cdf: FilePath | Layout | None, chip: str) -> Layout:
     """The layout in a CDF file or a named package, or else in the chip's own package."""
+    if isinstance(cdf, Layout):
+        return cdf
     if cdf is None:
         cdf = session.call("affy.R", "layout_package_for", chip=chip)[0]
     elif not _is_package(str(cdf)):
@@ -115,7 +117,7 @@ def load_layout(cdf: FilePath | None, chip: str) -> Layout:
 
 @functools.lru_cache(maxsize=2)
 def _from_package(package: str) -> Layout:
-    return _layout(session.call("affy.R", "read_layout_package", package=package))
+    return from_fields(session.call("affy.R", "read_layout_package", package=package))
 
 
 @functools.lru_cache(maxsize=2)
@@ -126,7 +128,7 @@ def _from_file(path: Path, digest: str) -> Layout:
     cached = user_cache_path("validomics") / f"layout-{digest}.npz"
     unusable = (OSError, ValueError, EOFError, zipfile.BadZipFile)
     with contextlib.suppress(*unusable), cached.open("rb") as file:
-        return _layout(dict(np.load(file)))
+        return from_fields(dict(np.load(file)))
     try:
         fields = _read_cdf(cel.read_whole(path))
     except (cel.UnusableArray, session.RError) as error:
@@ -135,7 +137,7 @@ def _from_file(path: Path, digest: str) -> Layout:
         cached.parent.mkdir(parents=True, exist_ok=True)
         with atomic_path(cached, overwrite=True) as scratch:
             np.savez(scratch, **fields)
-    return _layout(fields)
+    return from_fields(fields)
 
 
 def _read_cdf(content: bytes) -> dict[str, Any]:
@@ -170,7 +172,8 @@ def _is_whole_binary(content: bytes) -> bool:
     return last > 0 and len(content) >= last + 20 + 82 * number(last + 7) + 14 * number(last + 11)
 
 
-def _layout(fields: dict[str, Any]) -> Layout:
+def from_fields(fields: dict[str, Any]) -> Layout:
+    """A layout from what `flatten_layout` in affy.R returns."""
     pairs, pm, mm = fields["pairs"], fields["pm"], fields["mm"]
     owner = np.repeat(np.arange(len(pairs)), pairs)
     paired = (np.bincount(owner, np.isnan(pm + mm), len(pairs)) == 0) & (pairs > 0)

@@ -5,16 +5,18 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from validomics.arrays import quality
-from validomics.arrays.cel import find_cel_files
+from validomics.arrays.cel import Scan, find_cel_files
 from validomics.arrays.engines import ENGINES, Summaries
+from validomics.arrays.layout import Layout
 from validomics.arrays.quality import Controls, Gates
-from validomics.arrays.stream import ArrayStream
+from validomics.arrays.stream import ArrayStream, Sources
 from validomics.bioc import session
 from validomics.files.writing import FilePath
 from validomics.inputs import listing
@@ -102,8 +104,8 @@ class Mas5Result:
 
 
 def mas5(
-    cel_files: FilePath | Iterable[FilePath],
-    cdf: FilePath | None = None,
+    cel_files: FilePath | Iterable[FilePath] | Mapping[str, FilePath | Scan],
+    cdf: FilePath | Layout | None = None,
     engine: str = "native",
     *,
     target: float = 500,
@@ -126,6 +128,7 @@ def mas5(
 
     Args:
         cel_files: Files, folders or wildcard patterns; text, binary or Calvin, gzipped or not.
+            A dict names its arrays itself, and may hold cells already read, with `chip`.
         cdf: The chip's layout, as a CDF file or the name of an R package. By default, the
             Bioconductor package for the files' chip, which must be installed.
         engine: `"native"`, or `"bioconductor"` to run affy itself. The numbers are the same.
@@ -146,7 +149,7 @@ def mas5(
         raise ValueError(f"alpha must be two rising p-values, such as (0.04, 0.06); got {alpha!r}")
     gates, controls = _as_settings(Gates, gates), _as_settings(Controls, controls)
     threads = min(thread_count(n_jobs), _MOST_THREADS)
-    files = find_cel_files(cel_files)
+    files = _sources(cel_files)
     packages = ["affyio"] if engine == "native" else ["affyio", "affy"]
     versions = session.call("affy.R", "versions", packages=packages)
 
@@ -158,15 +161,12 @@ def mas5(
     signal, pvalues, calls, summary = _collect(summaries, len(files), probe_sets, target, alpha)
     qc = quality.judge(quality.measure(signal, target, calls, summary, roles), gates)
 
-    skipped = pd.DataFrame(
-        [(n, str(path), stream.skipped[n]) for n, path in files.items() if n in stream.skipped],
-        columns=["array", "file", "reason"],
-    ).set_index("array")
+    skipped = pd.DataFrame(stream.skipped(), columns=["array", "file", "reason"]).set_index("array")
     for file, reason in skipped.to_numpy():
         warnings.warn(f"{file} was skipped: {reason}", SkippedFileWarning, stacklevel=2)
     settings = {
         "chip": stream.chip,
-        "layout": "the chip's Bioconductor package" if cdf is None else str(cdf),
+        "layout": "in memory" if isinstance(cdf, Layout) else str(cdf or "the chip's package"),
         "engine": engine,
         "target": target,
         "alpha": f"{alpha[0]:g}, {alpha[1]:g}",
@@ -178,6 +178,15 @@ def mas5(
 
 class SkippedFileWarning(UserWarning):
     """A CEL file was left out of a run."""
+
+
+def _sources(given: Any) -> Sources:
+    if not (isinstance(given, Mapping) and given):
+        return find_cel_files(given)
+    return {
+        str(name): source if isinstance(source, Scan) else Path(source).expanduser()
+        for name, source in given.items()
+    }
 
 
 def _as_settings(kind: type[Settings], given: Settings | Mapping[str, Any] | None) -> Settings:

@@ -68,13 +68,14 @@ def simulate_arrays(
     """
     rng = np.random.default_rng(seed)
     number = np.arange(as_count(arrays, "arrays", 1))
+    digits = max(len(str(len(number))), 2)
     samples = pd.DataFrame(
         {
             "group": number % 2,
             "batch": np.where(2 * number < arrays, "a", "b"),
             "degraded": number >= arrays - as_count(degraded, "degraded"),
         },
-        pd.Index([f"array{i + 1:02}" for i in number], name="array"),
+        pd.Index([f"array{i + 1:0{digits}}" for i in number], name="array"),
     )
     truth = _true_expression(samples, probe_sets, changed, rng)
     layout = random_layout(truth.columns, np.full(truth.shape[1], _PAIRS), rng)

@@ -182,7 +182,8 @@ def _null_share(pvalues: Floats) -> float:
     tested = pvalues[~np.isnan(pvalues)]
     if not tested.size:
         return 1.0
-    return float(min(np.mean(tested >= cut) / (1 - cut) for cut in np.arange(19) / 20))
+    cuts = np.arange(19) / 20
+    return float(np.min((1 - np.searchsorted(np.sort(tested), cuts) / tested.size) / (1 - cuts)))
 
 
 def _null_probes(pvalues: Floats, varying: np.ndarray) -> np.ndarray:
