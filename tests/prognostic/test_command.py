@@ -18,9 +18,9 @@ def cohort(simulate, tmp_path, monkeypatch):
     )
     monkeypatch.chdir(tmp_path)
     table.to_csv("samples.csv")
-    table[:80].to_csv("first.csv")
+    table[:80][::-1].to_csv("first.csv")
     table[80:].to_csv("second.csv")
-    cohort.expression[::-1].T.to_csv("expression.tsv", sep="\t")
+    cohort.expression.T.to_csv("expression.tsv", sep="\t")
     return cohort
 
 
