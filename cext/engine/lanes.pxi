@@ -22,9 +22,8 @@ cdef extern from "engine/lanes.h" nogil:
 
     floats every_float "vo_all_floats"(float)
     floats larger_floats "vo_max_floats"(floats, floats)
-    float largest "vo_largest"(floats)
     floats exp2_of_negative "vo_exp2_floats"(floats)
-    floats with_positions "vo_tag_positions"(floats, int first, int mask)
+    floats numbered "vo_tag_positions"(floats, int first, int mask)
     int position_of_largest "vo_position_of_largest"(floats, int mask)
 
     void prefetch "__builtin_prefetch"(const void*, int for_writing, int locality)

@@ -1,6 +1,7 @@
-# C-SVC with a Gaussian kernel, by sequential minimal optimisation with second-order choice of
-# the pair (Fan, Chen and Lin 2005). Fits take different paths, so the lanes are solved in turn
-# and vectors run along the samples. Each size starts from the one before.
+# C-SVC with a Gaussian kernel, by sequential minimal optimisation of the most violating pair;
+# libsvm's second-order choice saves fewer steps here than its extra pass costs. Fits take
+# different paths, so the lanes are solved in turn and vectors run along the samples.
+# Each size starts from the one before.
 # Settings: gamma, then C. As in libsvm, the kernel is single precision and the tolerance 1e-3.
 
 cdef double SMO_TOLERANCE = 1e-3
@@ -150,7 +151,7 @@ cdef class Machines(Family):
         cdef const floats* may_fall = self.may_fall
         cdef const floats* row_i = self.kernel
         cdef const floats* row_j = self.kernel
-        cdef floats best, widest, gap, gain, one = every_float(1), zero = every_float(0)
+        cdef floats highest, lowest, gap
         cdef float top = 0, violation = 0, middle = 0
         cdef double step = 0
         cdef int mask = self.position_mask
@@ -162,22 +163,16 @@ cdef class Machines(Family):
 
         for attempt in range(10_000_000):
             # Tags cost digits, so residuals are compared as offsets from the likely bias.
-            best = every_float(-INFINITY)
+            highest, lowest = every_float(-INFINITY), every_float(-INFINITY)
             for v in range(n_vectors):
                 residual[v] -= every_float(step) * (row_i[v] - row_j[v])
-                gap = residual[v] - every_float(middle) + may_rise[v]
-                best = larger_floats(best, with_positions(gap, v * FLOATS, mask))
-            i = position_of_largest(best, mask)
-            top, row_i = (<float*> residual)[i], self.kernel + i * self.width
-
-            best, widest = every_float(-INFINITY), every_float(-INFINITY)
-            for v in range(n_vectors):
-                gap = every_float(top) - residual[v] + may_fall[v]
-                widest = larger_floats(widest, gap)
-                gap = larger_floats(gap, zero)
-                gain = gap * gap / larger_floats(one - row_i[v], every_float(1e-7))
-                best = larger_floats(best, with_positions(gain, v * FLOATS, mask))
-            violation = largest(widest)
+                gap = residual[v] - every_float(middle)
+                highest = larger_floats(highest, numbered(may_rise[v] + gap, v * FLOATS, mask))
+                lowest = larger_floats(lowest, numbered(may_fall[v] - gap, v * FLOATS, mask))
+            i, j = position_of_largest(highest, mask), position_of_largest(lowest, mask)
+            top = (<float*> residual)[i]
+            row_i, row_j = self.kernel + i * self.width, self.kernel + j * self.width
+            violation = top - (<float*> residual)[j]
             if violation < SMO_TOLERANCE and attempt:
                 break
             if violation < SMO_TOLERANCE:  # look again, now that the bias is known
@@ -185,8 +180,6 @@ cdef class Machines(Family):
                 continue
             if attempt % 1024 == 1023 and self.batch.stopped():
                 return
-            j = position_of_largest(best, mask)
-            row_j = self.kernel + j * self.width
 
             middle = 0.5 * (top + (<float*> residual)[j])
             step = (top - middle) / max(1 - (<const float*> row_i)[j], 1e-7)

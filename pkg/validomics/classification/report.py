@@ -10,9 +10,8 @@ from validomics.agreement.congruence import congruence
 from validomics.agreement.plots import plot_stability
 from validomics.classification.grid import CLINICAL
 from validomics.classification.result import BEST
-from validomics.pathways.enrichment import enrich
+from validomics.pathways.enrichment import enrich, make_background
 from validomics.pathways.report import plot_enrichment
-from validomics.pathways.sources import prepare_gene_sets
 from validomics.reporting.page import Page
 
 if TYPE_CHECKING:
@@ -186,7 +185,7 @@ def _final_model(page: Page, study: Study) -> Tables:
 def _genes(page: Page, study: Study, gene_sets: Any, annotation: Any) -> Tables:
     tables = {}
     if gene_sets is not None:
-        gene_sets = prepare_gene_sets(gene_sets)
+        gene_sets = make_background(gene_sets, study, annotation).sets
     stability = study.stability[study.stability.max(axis=1) > 0]
     several = len(study.signatures) > 1
     agreement = congruence(study, gene_sets, annotation=annotation) if several else None

@@ -174,9 +174,7 @@ def _gene_sets(arguments: argparse.Namespace, features: Any) -> Any:
         return None
     from validomics.pathways.enrichment import make_background
 
-    gene_sets = vo.prepare_gene_sets(arguments.sets)
-    make_background(gene_sets, features, arguments.annotation, 1, None)
-    return gene_sets
+    return make_background(arguments.sets, features, arguments.annotation).sets
 
 
 def _connect(address: str) -> Any:
