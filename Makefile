@@ -30,6 +30,7 @@ lint: $(VENV)/.extras $(VENV)/.group-lint
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 	$(VENV)/bin/cython-lint cext
+	$(VENV)/bin/lint-imports --no-cache --no-logo
 	scripts/check-r.sh lint
 
 docs: $(VENV)/.package $(VENV)/.group-docs
