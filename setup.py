@@ -45,6 +45,7 @@ def kernels(pattern: str = "*") -> list[Extension]:
             "initializedcheck": CHECKED,
             "wraparound": False,
             "cdivision": True,
+            "show_performance_hints": not CHECKED,
         },
     )
 
