@@ -83,7 +83,6 @@ vo_log2_signal <- function(x, keep_failed = FALSE) {
 #' @export
 vo_simulate_arrays <- function(folder, arrays = 12, probe_sets = 300, changed = 20, degraded = 1,
                                seed = NULL, overwrite = FALSE) {
-  count_or_names <- function(x) if (is.character(x)) list_node(x) else x
   c(python("simulate_arrays", folder = file_path(folder), arrays = arrays,
            probe_sets = count_or_names(probe_sets), changed = count_or_names(changed),
            degraded = degraded, seed = draw_seed(seed), overwrite = overwrite))
@@ -135,17 +134,16 @@ vo_snm <- function(X, biological = NULL, adjustment = NULL, array_effects = TRUE
 in_form_of <- function(original, values) {
   dimnames(values) <- dimnames(original)
   if (!is_container(original)) return(values)
-  protected <- attr(values, mark)
-  attributes(values) <- attributes(values)[c("dim", "dimnames")]
   if (inherits(original, "ExpressionSet")) {
     Biobase::exprs(original) <- values
-    Biobase::notes(original)[[mark]] <- protected
   } else {
     SummarizedExperiment::assay(original) <- values
-    S4Vectors::metadata(original)[[mark]] <- protected
   }
   original
 }
+
+# A matrix that bears snm's mark. Bioconductor's methods must know it for a matrix.
+setOldClass(c("vo_normalized", "matrix"))
 
 #' @export
 `[.vo_normalized` <- function(x, ...) {
@@ -173,6 +171,6 @@ print.vo_normalized <- function(x, ...) {
 #' vo_summarize_copy_number(matrix(rnorm(20), 5), c("MYC", "MYC", "MYC", "TP53", NA))
 #' @export
 vo_summarize_copy_number <- function(X, genes) {
-  genes <- if (is.null(names(genes))) array_node(genes) else series_node(genes, names(genes))
-  python("summarize_copy_number", genes = genes, .arguments = cohort(X = per_sample_matrix(X)))
+  python("summarize_copy_number", genes = per_gene(genes),
+         .arguments = cohort(X = per_sample_matrix(X)))
 }

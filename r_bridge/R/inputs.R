@@ -98,6 +98,10 @@ per_sample_matrix <- function(x, transpose = TRUE, row_names = TRUE, complete = 
   })
 }
 
+per_gene <- function(x) {
+  if (!is.null(names(x))) series_node(x, names(x)) else if (!is.null(x)) array_node(x)
+}
+
 names_or_numbers <- function(names, count) {
   if (is.null(names)) as.character(seq_len(count)) else names
 }
@@ -129,19 +133,13 @@ is_column_name <- function(x, data) {
 }
 
 container_values <- function(x) {
-  if (inherits(x, "ExpressionSet")) {
-    values <- Biobase::exprs(x)
-    protected <- Biobase::notes(x)[[mark]]
-  } else {
-    if (length(SummarizedExperiment::assays(x)) != 1) {
-      fail("the SummarizedExperiment must have one assay, but has ",
-           length(SummarizedExperiment::assays(x)), ". Choose with assays(x) <- assays(x)[\"name\"]")
-    }
-    values <- as.matrix(SummarizedExperiment::assay(x))
-    protected <- S4Vectors::metadata(x)[[mark]]
+  if (inherits(x, "ExpressionSet")) return(Biobase::exprs(x))
+  assays <- SummarizedExperiment::assays(x)
+  if (length(assays) != 1) {
+    fail("the SummarizedExperiment must have one assay, but has ", length(assays),
+         ". Choose with assays(x) <- assays(x)[\"name\"]")
   }
-  if (!is.null(protected)) attr(values, mark) <- protected
-  values
+  assays[[1]]
 }
 
 sample_columns <- function(data, columns) {

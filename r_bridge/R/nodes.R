@@ -16,9 +16,10 @@ node_of <- function(kind, ..., items) {
   do.call(node, c(list(kind, ...), unname(items)))
 }
 
-# A setting, or anything else that has no row for each sample.
+# A setting, or anything else that has no row for each sample. A long array needs no wrapping.
 as_node <- function(x) {
-  if (is.null(x) || inherits(x, "vo_node")) return(x)
+  if (is.null(x)) return(x)
+  if (inherits(x, "vo_node")) return(if (x[[1]] == 1 && length(x[[2]]) > 1) x[[2]] else x)
   if (inherits(x, c("vo_result", "vo_gene_sets"))) return(twin(x))
   if (is.data.frame(x)) return(frame_node(x, row_ids(x)))
   if (is.function(x)) fail("an R function cannot be used here: the analysis runs outside R")
@@ -29,6 +30,10 @@ as_node <- function(x) {
 unnamed_node <- function(x) {
   if (is.list(x) || length(x) != 1) list_node(x) else if (!is.na(x)) plain_setting(x)
 }
+
+count_or_names <- function(x) if (is.numeric(x) && length(x) == 1) x else list_node(x)
+
+optional_list <- function(x) if (!is.null(x)) list_node(x)
 
 list_node <- function(x) {
   if (!is.list(x)) return(node("sequence", plain_setting(x)))
@@ -166,7 +171,7 @@ with_attributes <- function(x, values) {
 }
 
 readers <- list(
-  array = function(x) if (is.list(x) && is.integer(x[[1]])) from_node(x) else x,
+  array = function(x, type) if (is.null(names(x))) from_node(x) else x,
   loan = read_loan,
   dates = read_dates,
   sequence = identity,

@@ -59,12 +59,14 @@ draw <- function(.result, .method, ...) {
   on.exit(graphics::par(before))
   graphics::plot.new()
   inches <- graphics::par("pin")
-  shapes <- python("draw", result = .result, method = .method, width = inches[1],
-                   height = inches[2], ...)
-  graphics::plot.window(c(0, 72 * inches[1]), c(0, 72 * inches[2]), xaxs = "i", yaxs = "i")
+  drawing <- python("draw", result = .result, method = .method, width = inches[1],
+                    height = inches[2], ...)
+  points <- 72 * inches / drawing$scale
+  graphics::plot.window(c(0, points[1]), c(0, points[2]), xaxs = "i", yaxs = "i")
   grDevices::dev.hold()
   on.exit(grDevices::dev.flush(), add = TRUE)
-  for (shape in shapes) {
+  for (shape in drawing$shapes) {
+    shape$scale <- drawing$scale
     do.call(graphics::clip, as.list(shape$clip))
     switch(shape$kind, path = draw_path(shape), text = draw_text(shape), image = draw_image(shape))
   }
@@ -75,7 +77,7 @@ draw_path <- function(shape) {
   if (!is.null(shape$fill)) graphics::polygon(shape$x, shape$y, col = shape$fill, border = NA)
   if (!is.null(shape$stroke)) {
     graphics::lines(shape$x, shape$y, col = shape$stroke, lty = shape$dashes,
-                    lwd = shape$width * 96 / 72, lend = "butt")
+                    lwd = shape$scale * shape$width * 96 / 72, lend = "butt")
   }
 }
 
@@ -83,7 +85,7 @@ draw_text <- function(shape) {
   graphics::text(
     shape$x, shape$y, printable(shape$text), adj = c(shape$anchor, 0), srt = shape$angle,
     col = shape$fill, font = 1 + shape$bold,
-    cex = shape$size / (graphics::par("ps") * graphics::par("cex"))
+    cex = shape$scale * shape$size / (graphics::par("ps") * graphics::par("cex"))
   )
 }
 

@@ -19,8 +19,11 @@
 NULL
 
 # from_r/results.py describes the layout.
-read_result <- function(numbers, texts, count, ...) {
-  own <- seq_len(count)
+read_result <- function(numbers, texts, ...) {
+  own <- seq_len(numbers[1])
+  numbers <- numbers[-1]
+  texts <- readBin(texts, "character", sum(texts == 0))
+  Encoding(texts) <- "UTF-8"
   fields <- c(as.list(numbers[-own]), as.list(texts[-own]), lapply(list(...), from_node))
   names(fields) <- texts[own]
   fields <- fields[numbers[own]]

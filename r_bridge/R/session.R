@@ -49,13 +49,14 @@ python <- function(.name, ..., .arguments = list()) {
   if (is.null(session$exchange)) start_python()
   nodes <- lapply(arguments, as_node)
   names(nodes) <- NULL
-  request <- session$wire$encode(c(list(c(.name, names(arguments))), nodes))
+  header <- charToRaw(paste(c(.name, names(arguments)), collapse = " "))
+  request <- session$wire$encode(c(list(header), nodes))
   reply <- session$wire$decode(session$exchange(request))
-  if (reply[[2]] == 0) session$lent <- NULL
+  if (reply[[1]][2] == 0) session$lent <- NULL
   # Before any handler of a warning can call Python again, which would end Python's loans.
-  value <- from_node(reply[[3]])
-  for (text in reply[[4]]) warning(warningCondition(text, class = "validomics_warning"))
-  switch(reply[[1]] + 1, value, fail(value, call = user_call()), interrupt())
+  value <- from_node(reply[[2]])
+  for (text in reply[-(1:2)]) warning(warningCondition(text, class = "validomics_warning"))
+  switch(reply[[1]][1] + 1, value, fail(value, call = user_call()), interrupt())
 }
 
 call_method <- function(.result, .method, ...) {

@@ -151,5 +151,3 @@ vo_cohen_kappa <- function(a, b, weights = NULL, labels = NULL) {
                                                                     b = result$labels)))
   result
 }
-
-optional_list <- function(x) if (!is.null(x)) list_node(x)

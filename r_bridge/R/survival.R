@@ -155,7 +155,7 @@ vo_prognosis.default <- function(time, event, expression = NULL, clinical = NULL
     if (!is_plain_list(validation)) fail("validation must be a list; see ?vo_prognosis")
     validation <- do.call(survival_cohort, without_surv(validation))
   }
-  if (is.numeric(profile)) profile <- series_node(profile, names(profile))
+  if (is.numeric(profile)) profile <- per_gene(profile)
   result <- python(
     "prognosis", validation = validation,
     models = if (is.null(names(models))) optional_list(models) else models,

@@ -17,6 +17,7 @@
 #' Errors have the class `validomics_error`, and warnings `validomics_warning`.
 #'
 #' @useDynLib validomics, .registration = TRUE, .fixes = "C_"
+#' @importFrom methods setOldClass
 #' @importFrom stats coef confint predict
 #' @name validomics-package
 #' @aliases validomics

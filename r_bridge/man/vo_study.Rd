@@ -70,8 +70,8 @@ gives the result that Python gives with that seed.}
 
 \item{n_jobs}{Threads; -1 is every core. They change no result.}
 
-\item{checkpoint}{A file that keeps finished work. The same call, with the same seed, resumes
-from it.}
+\item{checkpoint}{A file that keeps finished work. The same call resumes from it, so it needs
+a \code{seed}.}
 
 \item{progress}{Show a bar with the time left.}
 }

@@ -37,7 +37,7 @@ def call_method(result: Any, method: str, **arguments: Any) -> Any:
 
 
 def draw(result: Any, method: str, width: float, height: float, **arguments: Any) -> Written:
-    from validomics.from_r.drawing import shapes
+    from validomics.from_r.drawing import drawing
 
     if isinstance(result, pd.DataFrame):
         from validomics.pathways.report import plot_enrichment
@@ -45,7 +45,7 @@ def draw(result: Any, method: str, width: float, height: float, **arguments: Any
         figure = plot_enrichment(result, **arguments)
     else:
         figure = call_method(result, method, **arguments)
-    return Written([Kind.ARRAY, shapes(figure, width, height)])
+    return Written([Kind.ARRAY, drawing(figure, width, height)])
 
 
 def study_estimates(study: Any, models: list[str], by: str | None = None) -> list[Estimate]:
@@ -85,7 +85,7 @@ def mas5_of_batch(
     from validomics.arrays import cel, layout
 
     scans = {
-        name: cel.Scan(cells, (size[0], size[1]), cel.scan_date(date or ""))
+        name: cel.Scan(cells, (size[0], size[1]), cel._date(date or ""))
         for name, cells, date in zip(intensity.index, intensity.to_numpy(), dates, strict=True)
     }
     return vo.mas5(scans, layout.from_fields(cdf) if isinstance(cdf, dict) else cdf, **settings)

@@ -6,10 +6,12 @@ import re
 import warnings
 from typing import Any
 
+import numpy as np
 from tqdm import tqdm
 
 import validomics
 from validomics.bioc import session, wire
+from validomics.extras import install_advice
 from validomics.from_r import adapters, loans, nodes
 from validomics.from_r.results import Presenter
 
@@ -25,7 +27,7 @@ _IN_R_TERMS: list[tuple[str, Any]] = [
         "match by position",
     ),
     (r"(at sample [^,]*), column ", r"\1, for "),
-    (r"pip install '?validomics\[(\w+)\]'?", r'vo_setup(source, extras = "\1")'),
+    (re.escape(install_advice("boost")), 'run vo_setup(extras = "boost")'),
     (r"\boverwrite=True\b", "overwrite = TRUE"),
     (r"\blog2=True\b", "log2 = TRUE"),
     (r"\b(in|as|be) a dict\b", r"\1 a named list"),
@@ -40,7 +42,7 @@ def start(caller: session.Caller) -> None:
 
 
 def exchange(request: Any) -> bytearray:
-    """Reply with the status, the loans still out, the value or message, and any warnings."""
+    """Reply with the status and the loans still out, the value or message, and each warning."""
     loans.recall()
     with warnings.catch_warnings(record=True) as caught:
         try:
@@ -50,11 +52,11 @@ def exchange(request: Any) -> bytearray:
         except Exception as error:
             status, value = ERROR, _describe(error)
     messages = dict.fromkeys(_in_r_terms(str(warning.message)) for warning in caught)
-    return wire.encode([status, loans.outstanding(), value, list(messages) or None])
+    return wire.encode([np.array([status, loans.outstanding()], float), value, *messages])
 
 
-def _run(names: Any, *values: Any) -> Any:
-    name, *parameters = names
+def _run(names: bytes, *values: Any) -> Any:
+    name, *parameters = names.decode().split(" ")
     function = getattr(adapters, name, None) or getattr(validomics, name)
     result = function(**dict(zip(parameters, map(nodes.read, values), strict=True)))
     return result if isinstance(result, adapters.Written) else Presenter().write(result)

@@ -19,16 +19,22 @@ from matplotlib.transforms import Affine2D
 from validomics.reporting.figures import styled
 
 _CURVE_DETAIL = 8  # curves are flattened at this magnification, or small markers have corners
+_SMALLEST_SCALE = 0.6
 _ANCHORS = {"left": 0.0, "center": 0.5, "right": 1.0}
 
 
-def shapes(figure: Figure, width: float, height: float) -> list[dict[str, Any]]:
-    """Lay the figure out afresh at this size in inches, and list what it draws."""
-    figure.set_size_inches(width, height)
+def drawing(figure: Figure, width: float, height: float) -> dict[str, Any]:
+    """Lay the figure out afresh for a region of this size in inches, and list what it draws.
+
+    In a region smaller than the figure was made for, everything shrinks by `scale`, or its labels
+    would collide.
+    """
+    scale = float(np.clip(min((width, height) / figure.get_size_inches()), _SMALLEST_SCALE, 1))
+    figure.set_size_inches(width / scale, height / scale)
     figure.set_dpi(72)
     canvas = _Canvas(figure)
     styled(figure.draw)(canvas.get_renderer())  # type: ignore[arg-type]
-    return canvas.get_renderer().shapes
+    return {"scale": scale, "shapes": canvas.get_renderer().shapes}
 
 
 class _Canvas(FigureCanvasBase):

@@ -25,7 +25,7 @@ _SCALARS = (str, bool, int, float, np.generic)
 class Kind(IntEnum):
     """Each with the items that follow it."""
 
-    ARRAY = 1  # a vector that is no scalar, whatever its length
+    ARRAY = 1  # a vector that is no scalar, whatever its length; optionally its NumPy type
     LOAN = 2  # a ticket of `loans`
     DATES = 3  # seconds since 1970
     SEQUENCE = 4  # a vector that stands for a list
@@ -62,7 +62,9 @@ class Writer:
         if isinstance(value, pd.Index):
             levels = [self.array(value.get_level_values(i)) for i in range(value.nlevels)]
             return [Kind.INDEX, self.write(list(value.names)), *levels]
-        if isinstance(value, np.ndarray):
+        if isinstance(value, np.ndarray) and value.dtype.kind in "iu":
+            return [Kind.ARRAY, value, value.dtype.str]
+        if isinstance(value, np.ndarray | pd.api.extensions.ExtensionArray):
             return self.array(value)
         if isinstance(value, Mapping):
             return [Kind.DICT, self._list(list(value)), self._list(list(value.values()))]
@@ -108,13 +110,13 @@ def read(node: Any) -> Any:
         return _READERS[node[0][0]](*node[1:])
     if node is None or isinstance(node, bytes):
         return node
-    return _plain_list(node)[0] if node.shape == (1,) else _array(node)
+    return _plain_list(node)[0] if node.shape == (1,) else node
 
 
-def _array(values: Any) -> Any:
+def _array(values: Any, dtype: Any = None) -> Any:
     if isinstance(values, list):
         return pd.Series(read(values), dtype=object).to_numpy()
-    return values.astype(np.int64) if values.dtype == np.int32 else values
+    return values if dtype is None else values.astype(read(dtype))
 
 
 def _plain_list(values: Any) -> list[Any]:

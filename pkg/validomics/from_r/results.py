@@ -36,7 +36,11 @@ class Presenter(Writer):
         return super().array(values)
 
     def record(self, value: Any, **instead: Any) -> list[Any]:
-        """Names with a dot become R's attributes. Scalars travel together, which is quicker."""
+        """Names with a dot become R's attributes.
+
+        Scalars travel together, which is quicker. The first vector holds the number of parts, their
+        order and the numbers; the second the parts' names and the strings. Other parts follow.
+        """
         kind = type(value).__name__
         parts = {name: getattr(value, name) for name in _shown(type(value))}
         parts |= {".class": kind, ".text": repr(value)}
@@ -48,9 +52,8 @@ class Presenter(Writer):
         order = [names.index(name) + 1 for name in parts]
         return [
             Kind.RESULT,
-            np.array([*order, *numbers.values()], dtype=np.float64),
-            [*names, *texts.values()],
-            len(names),
+            np.array([len(names), *order, *numbers.values()], dtype=np.float64),
+            "\0".join([*names, *texts.values(), ""]).encode(errors="replace"),
             *(self._field(name, part) for name, part in others.items()),
         ]
 

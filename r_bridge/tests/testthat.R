@@ -1,0 +1,4 @@
+library(testthat)
+library(validomics)
+
+test_check("validomics")

@@ -1,0 +1,12 @@
+test_that("what R writes is read back with genes in rows", {
+  cohort <- make_cohort(5, 8)
+  X <- round(cohort$X, 3)
+  paths <- tempfile(c("expression", "samples"), fileext = ".csv")
+  write.csv(X, paths[1])
+  write.csv(cohort$clinical[5:2, ], paths[2])
+  expect_identical(vo_read_expression(paths[1], colnames(X))[, ], X)
+  expect_identical(vo_read_samples(paths[2])$age, cohort$clinical$age[5:2])
+  both <- vo_read_cohort(paths[1], paths[2], outcomes = "y")
+  expect_identical(colnames(both$expression), rownames(both$samples))
+  expect_setequal(rownames(both$samples), paste0("s", 2:5))
+})

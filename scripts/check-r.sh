@@ -1,0 +1,48 @@
+#!/bin/sh
+# Build the R package and run R CMD check, failing on any error or warning. Or, with `lint`, run
+# lintr and check that man/ and NAMESPACE are what roxygen2 makes.
+# RETICULATE_PYTHON names the Python that has validomics; by default .venv/bin/python.
+set -eu
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+if ! command -v Rscript >/dev/null; then
+    echo "R is absent, so the R package is not checked: run 'sudo scripts/install-r.sh'."
+    [ -z "${CI:-}" ]
+    exit
+fi
+
+python=${RETICULATE_PYTHON:-$root/.venv/bin/python}
+# The folder is resolved but not the link, which would lead out of the virtual environment.
+RETICULATE_PYTHON=$(cd "$(dirname "$python")" && pwd)/$(basename "$python")
+export RETICULATE_PYTHON LC_ALL=C.UTF-8
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cp -R "$root/r_bridge" "$work"
+cd "$work"
+
+if [ "${1:-}" = lint ]; then
+    # Loading the package lets lintr see what one file takes from another.
+    mkdir library
+    R CMD INSTALL --no-docs --no-byte-compile --no-test-load -l library r_bridge >install.log 2>&1 ||
+        { cat install.log; exit 1; }
+    R_LIBS=$work/library${R_LIBS:+:$R_LIBS} Rscript -e '
+        found <- lintr::lint_package("r_bridge")
+        print(found)
+        suppressMessages(roxygen2::roxygenise("r_bridge", load_code = "installed"))
+        quit(status = length(found) > 0)'
+    diff -r "$root/r_bridge/man" r_bridge/man
+    diff "$root/r_bridge/NAMESPACE" r_bridge/NAMESPACE
+    exit
+fi
+
+# R CMD build has just run the vignette, so the check does not run it again. An empty repository
+# keeps the check off the network.
+mkdir -p repository/src/contrib
+: >repository/src/contrib/PACKAGES
+echo "options(repos = c(CRAN = 'file://$work/repository'))" >profile.R
+export R_PROFILE_USER="$work/profile.R" _R_CHECK_TESTS_NLINES_=0
+R CMD build r_bridge
+R CMD check --no-manual --no-vignettes validomics_*.tar.gz
+tail -n 12 validomics.Rcheck/tests/testthat.Rout | grep FAIL
+! grep -E '^Status:.*(ERROR|WARNING)' validomics.Rcheck/00check.log
