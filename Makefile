@@ -8,7 +8,7 @@ PIP := $(VENV)/bin/python -m pip install --quiet
 EXTRAS := boost,dask$$(command -v Rscript >/dev/null && echo ,r)
 CHECKED := build/checked
 
-.PHONY: demo test test-checked lint docs bench
+.PHONY: demo test test-checked lint docs vignettes bench
 
 demo: $(VENV)/.package
 	$(VENV)/bin/validomics demo --overwrite
@@ -35,6 +35,9 @@ lint: $(VENV)/.extras $(VENV)/.group-lint
 
 docs: $(VENV)/.package $(VENV)/.group-docs
 	$(VENV)/bin/mkdocs build --strict
+
+vignettes: $(VENV)/.extras
+	$(VENV)/bin/python -m scripts.make_vignettes
 
 bench: $(VENV)/.extras $(VENV)/.group-bench
 	$(VENV)/bin/python -m benchmarks $(SUBJECTS)
