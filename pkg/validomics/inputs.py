@@ -139,3 +139,16 @@ def as_count(value: Any, name: str, minimum: int = 0) -> int:
     if isinstance(value, bool) or not whole or value < minimum:
         raise ValueError(f"{name} must be a whole number of at least {minimum}; got {value!r}")
     return int(value)
+
+
+def group_codes(groups: Any, name: str) -> tuple[NDArray[np.intp], Any]:
+    """Number the groups in order of first appearance; also return their labels."""
+    labels = groups if hasattr(groups, "dtype") else np.asarray(groups, dtype=object)
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        labels = labels[:, 0]
+    if labels.ndim != 1:
+        raise ValueError(f"{name} must have one label for each sample; its shape is {labels.shape}")
+    codes, distinct = pd.factorize(labels)
+    if (codes < 0).any():
+        raise ValueError(f"{name} is missing at {place(groups, int(codes.argmin()))}")
+    return codes, distinct

@@ -149,3 +149,8 @@ def test_a_chip_package_is_asked_for_and_then_used(rscript, simulated, tmp_path)
     expected = vo.mas5(simulated.cel_files, simulated.cdf).signal
     pd.testing.assert_frame_equal(vo.mas5(simulated.cel_files).signal, expected)
     pd.testing.assert_frame_equal(vo.mas5(simulated.cel_files, "simulatedcdf").signal, expected)
+
+
+def test_simulated_cells_saturate_like_a_scanners(needs_r, tmp_path):
+    made = vo.simulate_arrays(tmp_path, seed=2)
+    assert vo.mas5(tmp_path, made.cdf).skipped.empty

@@ -62,8 +62,8 @@ def test_an_unknown_chip_says_what_it_skipped_until_controls_are_named(needs_r, 
     write_cel(tmp_path / "<i>$a$.CEL", rng.lognormal(6, 1, layout.size))
     unknown = vo.mas5(tmp_path, tmp_path / "Simulated.CDF")
     assert "without the β-actin 3′/5′ and GAPDH 3′/5′ gates" in unknown.verdict()
-    unknown.report(tmp_path / "report.html")
-    page = (tmp_path / "report.html").read_text("utf-8")
+    unknown.write_report(tmp_path / "out")
+    page = (tmp_path / "out" / "report.html").read_text("utf-8")
     assert "&lt;i&gt;$a$" in page and "<i>" not in page
 
     controls = Controls(actin="g", gapdh=["x", "y"], spike_ins="x")

@@ -4,8 +4,8 @@ import pytest
 
 import validomics as vo
 from validomics import bioc
-from validomics.arrays.protection import refuse_protected_outcome
 from validomics.bioc.session import embedded_r
+from validomics.protection import refuse_protected_outcome
 
 pytestmark = pytest.mark.usefixtures("needs_r")
 

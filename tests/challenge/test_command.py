@@ -67,7 +67,9 @@ def test_a_whole_challenge(tmp_path, patients, risks, manifest):
 def test_predictions_are_risks(tmp_path, patients, one_table):
     risks = pd.DataFrame({"risk_0.5": -patients.time, "lifetime": patients.time + 0.0})
     patients = patients.drop_duplicates("time")
-    assert main([*write(tmp_path, patients, risks, one_table=one_table), "--sets", "none"]) == 0
+    assert (
+        main([*write(tmp_path, patients, risks, one_table=one_table), "--test-sets", "none"]) == 0
+    )
     assert result(tmp_path, "leaderboard")["concordance"].to_dict() == {
         "risk_0.5": 1,
         "lifetime": 0,
@@ -119,7 +121,7 @@ def test_the_live_page_ignores_hidden_patients(tmp_path, patients, risks, manife
 
     risks.loc["P-001", "m7"] = np.nan  # broken on a live patient
     first = page("first", patients, risks, "--live")
-    assert [file.name for file in (tmp_path / "first" / "out").iterdir()] == ["live.html"]
+    assert [file.name for file in (tmp_path / "first" / "out").glob("[!.]*")] == ["live.html"]
     assert b"a risk is missing" in first and b"P-0" not in first
 
     hidden = patients.set != "live"
@@ -152,8 +154,8 @@ def test_the_live_page_holds_no_outcome(tmp_path, patients, risks):
     ("more", "message"),
     [
         (["--live", "--phases", "hidden,live"], "but that is 'hidden'"),
-        (["--live", "--sets", "none"], "who is hidden"),
-        (["--sets", "er"], "is not certain"),
+        (["--live", "--test-sets", "none"], "who is hidden"),
+        (["--test-sets", "er"], "is not certain"),
         (["--subgroup", "age:old"], "cut points must be numbers"),
         (["--event", "er"], "'neg'"),
         (["--time", "months"], "months"),
@@ -171,9 +173,9 @@ def test_earlier_results_are_replaced_only_on_request_and_wholly(tmp_path, patie
     words = write(tmp_path, patients, risks)
     assert main(words) == 0
     assert "want of an outcome" in (tmp_path / "out" / "report.html").read_text("utf-8")
-    assert main([*words, "--sets", "none"]) == 2
+    assert main([*words, "--test-sets", "none"]) == 2
     assert (tmp_path / "out" / "set_scores.csv").exists()
-    assert main([*words, "--sets", "none", "--overwrite"]) == 0
+    assert main([*words, "--test-sets", "none", "--overwrite"]) == 0
     assert not (tmp_path / "out" / "set_scores.csv").exists()
 
 

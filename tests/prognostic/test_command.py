@@ -68,7 +68,7 @@ def test_profiles_gene_lists_and_copy_number(cohort, tmp_path):
         (["--clinical", "weight"], "no column 'weight'"),
         (["--clinical", "age,OS_STATUS"], "the event itself"),
         (["--clinical", "age", "--split", "stage"], "stage"),
-        (["--clinical", "age", "--validation", "first.csv"], "in both cohorts"),
+        (["--clinical", "age", "--validation", "first.csv"], "in both the training and"),
         (["--clinical", "age", "-o", "."], "already holds files"),
     ],
 )
@@ -87,3 +87,10 @@ def test_patients_with_no_outcome_are_counted_and_repeated_ones_refused(cohort, 
     table.assign(PATIENT_ID=np.arange(120) // 2).to_csv("samples.csv")
     assert main([*command, "--id-column", "patient", "-o", "again"]) == 2
     assert "several samples" in capsys.readouterr().err
+
+
+def test_a_subset_applies_to_both_cohorts(cohort):
+    options = ["--split", "part", "--subset", "stage=i", "--clinical", "age", *QUICK, "-o", "out"]
+    assert main(["prognosis", "expression.tsv", "samples.csv", *options]) == 0
+    scored = pd.read_csv("out/predictions.csv")["patient"]
+    assert scored.tolist() == cohort.clinical.query("stage == 'I'").index.tolist()

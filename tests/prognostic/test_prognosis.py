@@ -6,11 +6,11 @@ import pytest
 from scipy import stats
 from sklearn.base import BaseEstimator
 
-from validomics.arrays.protection import mark_protected
 from validomics.prognostic.cox import CoxRegression
 from validomics.prognostic.kaplan_meier import curves_by_risk, kaplan_meier
 from validomics.prognostic.patients import Patients
 from validomics.prognostic.prognosis import prognosis
+from validomics.protection import mark_protected
 from validomics.survival.concordance import compare_concordance, concordance
 
 QUICK = {"models": [], "folds": 3, "repeats": 1, "n_jobs": 1}
@@ -147,7 +147,7 @@ def test_bad_input_is_refused_before_any_fit(simulate, monkeypatch):
         ({"expression": None, "clinical": None}, "needs"),
         ({"event": cohort.event & (cohort.time < 0.01)}, "need at least 10 events"),
         ({"time": cohort.time * 0 + 1, "event": np.ones(150)}, "no pair"),
-        ({"validation": parts(cohort)}, "in both cohorts"),
+        ({"validation": parts(cohort)}, "in both the training and"),
         ({"validation": parts(new, clinical=None)}, "lacks 'clinical'"),
         ({"validation": parts(new, expression=2 ** (new.expression + 8))}, "another scale"),
         ({"validation": parts(new, clinical=new.clinical.assign(stage=1))}, "code both cohorts"),
@@ -197,3 +197,22 @@ def test_a_level_that_one_patient_has_does_no_harm(simulate):
     scores = prognosis(**parts(cohort, clinical=site), **settings).table["concordance"]
     assert scores["cox:clinical"] == 0.5
     assert scores["cox:clinical+genes"] == pytest.approx(scores["cox:genes"], abs=0.01)
+
+
+def test_copies_of_a_patient_stay_in_one_fold(simulate):
+    cohort = simulate(80, effect=0)
+    twice = {k: pd.concat([v, v], ignore_index=True) for k, v in parts(cohort).items()}
+    found = prognosis(**twice, **QUICK | {"models": ["knn:genes"]})
+    # Split apart, each patient would be their copy's nearest neighbour, and C would pass 0.85.
+    assert found.table.loc["knn:genes", "concordance"] < 0.65
+    assert any("stay with it in every split: 80" in note for note in found.notes)
+    with pytest.raises(ValueError, match="'P0'"):
+        prognosis(**{k: pd.concat([v, v[:1]]) for k, v in parts(cohort).items()}, **QUICK)
+
+
+@pytest.mark.parametrize("without", ["expression", "clinical"])
+def test_a_patient_in_both_cohorts_is_known_under_another_id(simulate, without):
+    cohort, new = parts(simulate()), parts(simulate(seed=1, prefix="V"))
+    new = {k: pd.concat([v, cohort[k][3:4].rename(index={"P3": "again"})]) for k, v in new.items()}
+    with pytest.raises(ValueError, match=r"'again'.*'P3'"):
+        prognosis(**cohort | {without: None}, validation=new, **QUICK)

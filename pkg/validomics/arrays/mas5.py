@@ -18,7 +18,7 @@ from validomics.arrays.layout import Layout
 from validomics.arrays.quality import Controls, Gates
 from validomics.arrays.stream import ArrayStream, Sources
 from validomics.bioc import session
-from validomics.files.writing import FilePath
+from validomics.files.writing import FilePath, write_results
 from validomics.inputs import listing
 from validomics.parallel import thread_count
 
@@ -82,17 +82,13 @@ class Mas5Result:
 
         return plot_quality(self)
 
-    def report(self, path: FilePath, overwrite: bool = False) -> None:
-        """Write the QC report as one HTML page."""
-        from validomics.arrays.report import write_report
-
-        write_report(self, path, overwrite)
-
-    def save(self, folder: FilePath, overwrite: bool = False, *, keep_failed: bool = False) -> None:
+    def write_report(
+        self, folder: FilePath, overwrite: bool = False, *, keep_failed: bool = False
+    ) -> None:
         """Write the log2 matrix of the arrays that passed, calls, p-values, QC and the report."""
-        from validomics.arrays.output import save
+        from validomics.arrays.output import result_files
 
-        save(self, folder, overwrite, keep_failed)
+        write_results(folder, result_files(self, keep_failed), overwrite)
 
     def __repr__(self) -> str:
         failed = self.qc.loc[~self.qc["passed"], "reason"]

@@ -10,7 +10,6 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from validomics.arrays import quality
-from validomics.files.writing import FilePath, write_text
 from validomics.reporting.figures import COLOURS, GREY, Plot, styled
 from validomics.reporting.page import Page
 
@@ -71,7 +70,7 @@ def _draw_measure(axes: Axes, values: pd.Series, missed: np.ndarray, limit: floa
         axes.xaxis.set_major_locator(MaxNLocator(4))
 
 
-def write_report(result: Mas5Result, path: FilePath, overwrite: bool) -> None:
+def quality_page(result: Mas5Result) -> str:
     qc = result.qc.rename(columns=lambda name: _HEADINGS.get(name, name))
     qc = qc.rename(columns=lambda name: name.replace("_", " ", 1))
     page = Page("Array quality", result.verdict())
@@ -95,4 +94,4 @@ def write_report(result: Mas5Result, path: FilePath, overwrite: bool) -> None:
     others = qc.drop(columns=[*gated, "reason", "scan date"]).dropna(axis=1, how="all")
     page.table(others, folded="Background, 3′/M ratios and spike-ins")
     page.settings(result.settings)
-    write_text(page.html(), path, overwrite)
+    return page.html()

@@ -18,6 +18,7 @@ from validomics.files.writing import FilePath, atomic_path, claim_folder, write_
 from validomics.inputs import Floats, as_count, as_matrix, listing
 
 CHIP = "Simulated"
+_BRIGHTEST = 65_535  # a scanner saturates here, and affyio takes more for damage
 _PAIRS = 11
 # Reference, probe and target base of a PM cell, then of its MM. makecdfenv needs all four to occur.
 _BASES = [f"{t}\t{probe}\t{t}" for t, match in ("AT", "CG", "GC", "TA") for probe in (match, t)]
@@ -97,7 +98,9 @@ def simulate_arrays(
         cells.flat[layout.pm] += bound
         cells.flat[layout.mm] += bound * specificity
         cells *= rng.lognormal(0, 0.15) * rng.lognormal(0, 0.08, cells.shape)
-        write_cel(path, cells.round(1), date="03/12/24" if late else "03/05/24")
+        write_cel(
+            path, cells.clip(max=_BRIGHTEST).round(1), date="03/12/24" if late else "03/05/24"
+        )
     return SimulatedArrays([str(path) for path in files], str(root / f"{CHIP}.CDF"), samples, truth)
 
 

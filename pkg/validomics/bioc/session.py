@@ -22,6 +22,7 @@ from pathlib import Path
 from typing import Any
 
 from validomics.bioc import wire
+from validomics.extras import install_advice
 
 Caller = Callable[[bytearray], Any]  # returns any object with the buffer protocol
 
@@ -88,10 +89,10 @@ def _start_r() -> Any:
     try:
         from rpy2 import rinterface
     except Exception as error:  # an rpy2 that does not fit this R fails in many ways
-        advice = "Run: pip install 'validomics[r]'"
+        advice = install_advice("r")
         if "libstdc++" in str(error):
-            advice = "With conda's R, use conda's Python, or set LD_PRELOAD to its libstdc++.so.6"
-        raise MissingRError(f"this needs rpy2, which did not load ({error}). {advice}") from error
+            advice = "with conda's R, use conda's Python, or set LD_PRELOAD to its libstdc++.so.6"
+        raise MissingRError(f"this needs rpy2, which did not load ({error}); {advice}") from error
     if not rinterface.embedded.isinitialized():
         options: Any = ("validomics", "--quiet", "--no-save", "--no-restore")
         rinterface.embedded.set_initoptions(options)

@@ -63,7 +63,7 @@ class Challenge:
         else:
             sets = None if sets == "none" else find_column(patients, sets)
         if phases and not sets:
-            raise ValueError("--phases orders the test sets, so name their column with --sets")
+            raise ValueError("--phases orders the test sets, so name their column with --test-sets")
         membership = _phase_of(patients[sets], phases) if sets else None
         entries = read_manifest(manifest) if manifest else None
         not_models = [time, event, *([sets] if sets else [])]
@@ -81,7 +81,7 @@ class Challenge:
     def live_board(self, method: str, horizon: float | None) -> tuple[Leaderboard, list[Rejection]]:
         """Every model on the first test set, made as if no other patient existed."""
         if self.phases is None:
-            raise ValueError("the live page needs to know who is hidden: name a column with --sets")
+            raise ValueError("the live page needs --test-sets, the column that says who is hidden")
         if label_key(first := self.phases.cat.categories[0]) in HIDDEN_NAMES:
             raise ValueError(f"the live page shows the first test set, but that is {first!r}")
         patients, _ = self._with_outcomes(self.patients[self.phases.cat.codes == 0])

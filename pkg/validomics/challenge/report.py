@@ -30,7 +30,7 @@ _SECOND_HEADINGS = {
     "second_rank": "second rank",
 }
 _LIVE_COLUMNS = ("team", "date", "concordance", "se")
-TABLE_NAMES = (
+_TABLE_NAMES = (
     "set_scores",
     "consistency",
     "history",
@@ -50,7 +50,7 @@ def result_files(
     settings: Mapping[str, Any] | None = None,
 ) -> dict[str, pd.DataFrame | str]:
     """Every table that the run has, and the report, by file name."""
-    parts = {"leaderboard": board.table} | {name: getattr(board, name) for name in TABLE_NAMES}
+    parts = {"leaderboard": board.table} | {name: getattr(board, name) for name in _TABLE_NAMES}
     if board.null_scores is not None:
         parts["null_scores"] = pd.DataFrame({"concordance": board.null_scores})
     parts["rejected"] = _rejections(rejected, detailed=True)

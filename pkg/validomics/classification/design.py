@@ -8,17 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from validomics import limits
-from validomics.arrays.protection import refuse_protected_outcome
-from validomics.classification import overlap, splits
+from validomics import limits, overlap
+from validomics.classification import splits
 from validomics.classification.engine import Engine
 from validomics.classification.grid import SVM, make_grid
 from validomics.classification.splits import Codes
 from validomics.clinical import ClinicalEncoding
-from validomics.discrimination.cases import group_codes
-from validomics.inputs import Floats, align, as_count
+from validomics.inputs import Floats, align, as_count, group_codes
 from validomics.outcomes import Flags, binary_outcome
 from validomics.preparation import Preparation, as_labelled, prepare
+from validomics.protection import refuse_protected_outcome
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,4 +185,4 @@ def batch_codes(cases: Cases) -> tuple[Codes, pd.Index] | None:
     codes, labels = group_codes(cases.batches, "batches")
     if len(labels) < 2:
         raise ValueError("the training cohort is all one batch, so none can be left out")
-    return codes, labels
+    return codes, pd.Index(labels)

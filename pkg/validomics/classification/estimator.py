@@ -9,13 +9,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from validomics.arrays.protection import refuse_protected_outcome
 from validomics.classification.engine import Engine
 from validomics.classification.frozen import fit_predictor
 from validomics.classification.grid import make_grid
 from validomics.classification.splits import Stream, generator
-from validomics.discrimination.cases import group_codes
-from validomics.inputs import Floats, align, as_count
+from validomics.inputs import Floats, align, as_count, group_codes
+from validomics.protection import refuse_protected_outcome
 
 
 class SignatureClassifier(ClassifierMixin, BaseEstimator):

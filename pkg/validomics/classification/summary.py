@@ -15,10 +15,9 @@ from validomics.classification.resampling import CALIBRATING_BOOTSTRAPS, Outcome
 from validomics.classification.result import BEST, Study
 from validomics.classification.splits import FOLDS, Stream
 from validomics.discrimination.auc import roc_curve
-from validomics.discrimination.cases import group_codes
 from validomics.discrimination.components import variance_components
 from validomics.discrimination.fisher import cumulative_information
-from validomics.inputs import Floats
+from validomics.inputs import Floats, group_codes
 from validomics.outcomes import Flags
 from validomics.parallel import map_in_order
 from validomics.versions import versions

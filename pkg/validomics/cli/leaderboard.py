@@ -6,7 +6,13 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from validomics.cli.options import add_output_options, add_run_options
+from validomics.cli.options import (
+    add_id_option,
+    add_output_options,
+    add_run_options,
+    add_survival_options,
+    names,
+)
 
 if TYPE_CHECKING:
     from validomics.challenge.files import Challenge
@@ -24,14 +30,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="risks (higher is earlier) by patient ID: a table with a column for each model, or "
         "a folder with a file for each",
     )
-    add = parser.add_argument_group("outcomes").add_argument
-    add("--id", metavar="COLUMN", help="patient IDs in OUTCOMES (default: the first column)")
-    add("--time", metavar="COLUMN", help="follow-up time (default: the only one so named)")
-    add("--event", metavar="COLUMN", help="event or censoring (default: the only one so named)")
-    add("--event-value", metavar="VALUE", help="the value that means an event, if not plain")
+    add_id_option(parser)
+    add_survival_options(parser)
+    add = parser.add_argument_group("further scores").add_argument
     add("--second-event", metavar="COLUMN", help="event of a second endpoint")
     add("--second-time", metavar="COLUMN", help="its time (default: that of the first)")
-    add("--second-event-value", metavar="VALUE", help="its value that means an event")
+    add("--second-event-value", metavar="LABEL", help="its label of an event")
     add(
         "--subgroup",
         action="append",
@@ -41,18 +45,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add = parser.add_argument_group("challenge").add_argument
     add(
-        "--sets",
+        "--test-sets",
         metavar="COLUMN",
         help="each patient's test set, or 'none' to pool all (default: a column called set, "
         "phase or split, if it has names such as train, live or hidden)",
     )
-    add("--phases", metavar="SET,...", help="sets to score, earliest first; the last is ranked")
+    add("--phases", type=names, metavar="A,B", help="sets to score in order; the last is ranked")
     add("--manifest", type=Path, metavar="FILE", help="table of model, team and date")
     add("--models-per-team", type=int, default=5, metavar="N", help="limit (default: 5)")
     add("--live", action="store_true", help="score the first set only, and write only live.html")
     add = parser.add_argument_group("statistics").add_argument
-    add("--method", choices=("harrell", "uno", "dream"), default="harrell", help="kind of C")
-    add("--horizon", type=float, metavar="TIME", help="count no event after this time")
     add("--subsamples", type=int, default=100, metavar="N", help="of patients (default: 100)")
     add("--permutations", type=int, default=1000, metavar="N", help="of the null (default: 1000)")
     add("--communities", type=int, default=100, metavar="N", help="of each size (default: 100)")
@@ -74,12 +76,12 @@ def run(arguments: argparse.Namespace) -> None:
         a.outcomes,
         a.predictions,
         a.manifest,
-        id_column=a.id,
+        id_column=a.id_column,
         time=a.time,
         event=a.event,
         event_value=a.event_value,
-        sets=a.sets,
-        phases=a.phases and a.phases.split(","),
+        sets=a.test_sets,
+        phases=a.phases,
     )
     files = {} if a.live else _final_files(challenge, a)
     if a.live or challenge.has_live_phase:
@@ -87,8 +89,7 @@ def run(arguments: argparse.Namespace) -> None:
         files["live.html"] = report.live_page(board, rejected)
         if a.live:
             _show(board, rejected, [])
-    if not a.live:
-        _remove_stale(a, files)
+    _refuse_replacing_inputs(a, files)
     write_results(a.output, files, a.overwrite)
     if "live.html" in files:
         print(f"Page for the entrants: {a.output / 'live.html'}")
@@ -135,14 +136,7 @@ def _subgroup(text: str, challenge: Challenge) -> tuple[str, list[float]]:
         raise ValueError(f"cut points must be numbers, as in nodes:0,3,9; got {text!r}") from None
 
 
-def _remove_stale(a: argparse.Namespace, files: dict) -> None:
-    """An earlier run's tables would pass for this run's."""
-    from validomics.challenge.report import TABLE_NAMES
-
+def _refuse_replacing_inputs(a: argparse.Namespace, files: dict) -> None:
     inputs = {path.resolve() for path in (a.outcomes, a.predictions, a.manifest) if path}
     if clash := [name for name in files if (a.output / name).resolve() in inputs]:
         raise ValueError(f"the results would replace the input {clash[0]}; choose another folder")
-    if (a.output / "leaderboard.csv").exists():
-        for name in {"live.html", *(f"{name}.csv" for name in TABLE_NAMES)} - set(files):
-            if (a.output / name).resolve() not in inputs:
-                (a.output / name).unlink(missing_ok=True)

@@ -80,7 +80,7 @@ def run(arguments: argparse.Namespace) -> None:
             n_jobs=arguments.jobs,
             progress=not arguments.quiet,
         )
-    result.save(arguments.output, arguments.overwrite, keep_failed=arguments.keep_failed)
+    result.write_report(arguments.output, arguments.overwrite, keep_failed=arguments.keep_failed)
     kept = result.qc["passed"] | arguments.keep_failed
     print(result, end="\n\n")
     for name, count in (("expression.csv", kept.sum()), ("expression_failed.csv", (~kept).sum())):

@@ -11,15 +11,21 @@ import pandas as pd
 
 import validomics as vo
 from validomics.challenge.outcomes import outcome_columns
-from validomics.cli.options import add_output_options, add_reading_options, add_run_options, names
+from validomics.cli.cohorts import add_cohort_options, check_cohort_options, choose_cohorts
+from validomics.cli.options import (
+    add_output_options,
+    add_reading_options,
+    add_run_options,
+    add_survival_options,
+    names,
+)
 from validomics.files import Cohort, find_column, read_cohort, read_samples
 from validomics.files.names import column_key
-from validomics.files.subsets import training_label
 from validomics.files.writing import claim_folder
 from validomics.inputs import listing
+from validomics.outcomes import label_key
 from validomics.prognostic.ensembles import WinnerEnsemble
 from validomics.prognostic.signature import read_profile
-from validomics.survival.follow_up import METHODS
 
 Parts = dict[str, Any]
 
@@ -28,19 +34,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("expression", type=Path, nargs="?", metavar="EXPRESSION", help="the expression matrix")
     add("samples", type=Path, metavar="SAMPLES", help="the table of outcomes and clinical data")
-    add("--time", metavar="COLUMN", help="follow-up times (default: found by name)")
-    add("--event", metavar="COLUMN", help="event indicators (default: found by name)")
-    add("--event-value", metavar="LABEL", help="the label of an event, if it is not plain")
     add("--clinical", type=names, default=[], metavar="A,B", help="the clinical columns")
     add("--categorical", type=names, default=[], metavar="A,B", help="those coded as numbers")
     add("--log2", action="store_true", help="take log2 of the expression values")
     add("--copy-number", type=Path, metavar="FILE", help="log ratios, for genomic instability")
     add_reading_options(parser)
+    add_survival_options(parser)
 
-    add = parser.add_argument_group("independent cohort").add_argument
-    add("--split", metavar="COLUMN", help="a column that marks training and validation patients")
-    add("--training", metavar="LABEL", help="that column's label for training, if not obvious")
-    add("--validation", type=Path, nargs="+", metavar="FILE", help="its [EXPRESSION] SAMPLES")
+    add = add_cohort_options(parser).add_argument
+    add("--validation", type=Path, nargs="+", metavar="FILE", help="a second cohort, as the first")
     add("--validation-copy-number", type=Path, metavar="FILE", help="its log ratios")
 
     add = parser.add_argument_group("models").add_argument
@@ -59,8 +61,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("evaluation").add_argument
     add("--folds", type=int, default=5, metavar="N", help="folds of each repeat (default: 5)")
     add("--repeats", type=int, default=5, metavar="N", help="repeats of the CV (default: 5)")
-    add("--method", choices=list(METHODS), default="harrell", help="the kind of C")
-    add("--horizon", type=float, metavar="TIME", help="judge C up to this time")
     add_output_options(parser, "prognosis")
     add_run_options(parser)
 
@@ -83,16 +83,16 @@ def run(arguments: argparse.Namespace) -> None:
         progress=not arguments.quiet,
     )
     outcome = {"time": training["time"].name, "event": training["event"].name}
-    result = replace(result, notes=(*notes, *result.notes), settings=outcome | result.settings)
+    sources = ("expression", "samples", "copy_number", "profile", "gene_lists", "event_value")
+    given = {name: getattr(arguments, name) for name in sources}
+    settings = {name: str(value) for name, value in (given | outcome).items() if value}
+    result = replace(result, notes=(*notes, *result.notes), settings=settings | result.settings)
     result.write_report(arguments.output, arguments.overwrite)
     print(result, *result.notes, f"Report: {arguments.output / 'report.html'}", sep="\n")
 
 
 def _check_options(arguments: argparse.Namespace) -> None:
-    if arguments.split and arguments.validation:
-        raise ValueError("give the independent cohort by --split or by --validation, not both")
-    if arguments.training and not arguments.split:
-        raise ValueError("--training names a label of the --split column, so it needs --split")
+    check_cohort_options(arguments)
     expected = ["EXPRESSION", "SAMPLES"] if arguments.expression else ["SAMPLES"]
     if arguments.validation and len(arguments.validation) != len(expected):
         raise ValueError(f"--validation takes {' and '.join(expected)}, like the training cohort")
@@ -112,16 +112,14 @@ def _read(arguments: argparse.Namespace) -> tuple[Parts, Parts | None, list[str]
         arguments.expression, arguments.samples, arguments.copy_number, arguments
     )
     second, second_copies = None, copies
-    if arguments.split:
-        label = training_label(first.samples, arguments.split, arguments.training)
-        second, first = first.split(arguments.split, label)
-    elif arguments.validation:
+    if arguments.validation:
         expression = arguments.validation[0] if arguments.expression else None
         files = expression, arguments.validation[-1], arguments.validation_copy_number
         second, second_copies = _cohort(*files, arguments, first)
-    notes = [*first.notes, *(second.notes if second else ())]
+    first, second, notes = choose_cohorts(arguments, first, second)
+    _refuse_repeated_patients([first, second] if second else [first])
     validation = _parts(second, second_copies, arguments) if second else None
-    return _parts(first, copies, arguments), validation, list(dict.fromkeys(notes))
+    return _parts(first, copies, arguments), validation, notes
 
 
 def _cohort(
@@ -150,17 +148,18 @@ def _cohort(
     if copies and expression:
         both = cohort.samples.index.isin(copies.samples.index)
         cohort = Cohort(cohort.expression[both], cohort.samples[both], cohort.notes + copies.notes)
-    _refuse_repeated_patients(cohort.samples, samples)
     return cohort, copies.expression if copies else None
 
 
-def _refuse_repeated_patients(table: pd.DataFrame, path: Path) -> None:
-    for name in table.columns:
-        if column_key(name) == "patientid" and (again := table[name].dropna().duplicated()).any():
-            raise ValueError(
-                f"in {path}, the patients {listing(table[name].dropna()[again].unique())} have "
-                "several samples, which would fall on both sides of a fold; keep one for each"
-            )
+def _refuse_repeated_patients(cohorts: list[Cohort]) -> None:
+    """cBioPortal's tables, among others, name the patient that each sample came from."""
+    columns = [c.samples[n] for c in cohorts for n in c.samples if column_key(n) == "patientid"]
+    patients = pd.Index([label_key(name) for column in columns for name in column.dropna()])
+    if patients.has_duplicates:
+        raise ValueError(
+            f"the patients {listing(patients[patients.duplicated()].unique())} have several "
+            "samples, which would be both trained on and tested; keep one for each, as by --subset"
+        )
 
 
 def _parts(cohort: Cohort, copies: pd.DataFrame | None, arguments: argparse.Namespace) -> Parts:

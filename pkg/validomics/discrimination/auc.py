@@ -11,9 +11,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from validomics._core.auc import auc_and_influence
-from validomics.discrimination.cases import group_codes, labelled
+from validomics.discrimination.cases import labelled
 from validomics.estimates import Comparison, Estimate
-from validomics.inputs import Floats, align, as_vector
+from validomics.inputs import Floats, align, as_vector, group_codes
 from validomics.outcomes import Flags, binary_outcome
 
 

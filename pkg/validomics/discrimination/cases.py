@@ -1,4 +1,4 @@
-"""Inputs that the statistics here share: matrices with a column for each case, and groups."""
+"""Inputs that the statistics here share: matrices with a column for each case."""
 
 from __future__ import annotations
 
@@ -28,17 +28,6 @@ def refuse_missing(missing: NDArray[np.bool_], by_case: Any, name: str, why: str
     if missing.any():
         row, case = divmod(int(missing.argmax()), missing.shape[1])
         raise ValueError(f"{name} is missing (NaN) in row {row} at {place(by_case, case)}{why}")
-
-
-def group_codes(groups: Any, name: str) -> tuple[NDArray[np.intp], pd.Index]:
-    """Number the groups in order of first appearance; also return their labels."""
-    labels = groups if hasattr(groups, "dtype") else np.asarray(groups, dtype=object)
-    if labels.ndim != 1:
-        raise ValueError(f"{name} must have one label for each sample; its shape is {labels.shape}")
-    codes, distinct = pd.factorize(labels)
-    if (codes < 0).any():
-        raise ValueError(f"{name} is missing at {place(groups, int(codes.argmin()))}")
-    return codes, pd.Index(distinct)
 
 
 def labelled(values: Floats, index: pd.Index | None, name: str) -> Floats | pd.Series:

@@ -11,9 +11,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from validomics._core import leave_pair_out as kernel
-from validomics.discrimination.cases import cases_in_rows, group_codes, labelled, refuse_missing
+from validomics.discrimination.cases import cases_in_rows, labelled, refuse_missing
 from validomics.estimates import Comparison, Estimate
-from validomics.inputs import Floats, align, as_matrix, listing
+from validomics.inputs import Floats, align, as_matrix, group_codes, listing
 from validomics.outcomes import Flags, binary_outcome
 
 
@@ -162,14 +162,15 @@ def _design(
 ) -> _Design:
     codes = np.arange(len(is_positive))
     if groups is not None:
-        codes, labels = group_codes(groups, "groups")
+        codes, distinct = group_codes(groups, "groups")
+        labels = pd.Index(distinct)
     _, first_case = np.unique(codes, return_index=True)
     if groups is not None:
         split = (counts != counts.take(first_case[codes], axis=1)).any(axis=0)
         if split.any():
             raise ValueError(
                 "the cases of a group must share one count, but counts differs within the groups "
-                + listing(pd.Index(labels)[np.unique(codes[split])])
+                + listing(labels[np.unique(codes[split])])
             )
     has_positive = np.bincount(codes, is_positive) > 0
     has_negative = np.bincount(codes, ~is_positive) > 0

@@ -11,11 +11,11 @@ from coxdev import CoxDeviance
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from validomics.arrays.protection import refuse_protected_outcome
 from validomics.clinical import ClinicalEncoding
 from validomics.inputs import Floats, align, as_matrix, listing
 from validomics.outcomes import Flags
 from validomics.preparation import as_labelled
+from validomics.protection import refuse_protected_outcome
 from validomics.survival.follow_up import survival_outcome
 from validomics.survival.scorer import concordance_scorer
 

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
+from validomics.extras import install_advice
 from validomics.inputs import Floats, as_count
 from validomics.outcomes import Flags
 from validomics.prognostic.base import RiskModel
@@ -21,10 +22,7 @@ def load_xgboost() -> ModuleType:
     try:
         import xgboost
     except ImportError:
-        raise ImportError(
-            "boosted Cox models need XGBoost, from the extra `boost`: "
-            "run `pip install '.[boost]'` in the validomics folder"
-        ) from None
+        raise ImportError(f"boosted Cox models need XGBoost; {install_advice('boost')}") from None
     return xgboost
 
 

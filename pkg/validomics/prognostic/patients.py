@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from validomics.arrays.protection import refuse_protected_outcome
+from validomics import overlap
 from validomics.clinical import ClinicalEncoding
 from validomics.files.names import require_unique
 from validomics.inputs import Floats, align, has_names, listing
@@ -18,6 +18,7 @@ from validomics.outcomes import Flags, event_indicator
 from validomics.preparation import as_features, as_labelled, prepare
 from validomics.prognostic.base import as_table, select
 from validomics.prognostic.instability import genomic_instability
+from validomics.protection import refuse_protected_outcome
 from validomics.survival.follow_up import follow_up_times
 
 PARTS = ("time", "event", "expression", "clinical", "copy_number")
@@ -33,6 +34,7 @@ class Patients:
     expression: pd.DataFrame | None = None
     clinical: pd.DataFrame | None = None
     instability: Floats | None = None
+    groups: NDArray[np.intp] | None = None  # copies of one patient share a number
 
     def take(self, rows: NDArray[np.intp]) -> Patients:
         parts = {name: part for name, part in vars(self).items() if part is not None}
@@ -45,6 +47,7 @@ def check_cohorts(
     """The training and validation patients, and notes on what was filled in or left out."""
     given, training = _aligned(given, event_value, "")
     notes: list[str] = []
+    encoding = None
     if given["expression"] is not None:
         preparation, prepared = prepare(given["expression"], log2=log2)
         genes = pd.Index(
@@ -64,23 +67,28 @@ def check_cohorts(
     if given["copy_number"] is not None:
         index = genomic_instability(given["copy_number"], threshold)
         training = replace(training, instability=index.to_numpy())
+    known = _fingerprints(training, encoding) if given["expression"] is None else prepared.values
+    groups, copies = overlap.training_groups(known, training.index, None)
+    training, notes = replace(training, groups=groups), notes + copies
     if validation is None:
         return training, None, notes
 
     other, patients = _aligned(_parts(validation, given), event_value, "the validation ")
-    _refuse_shared_patients(training, patients)
+    overlap.refuse_shared_ids(training.index, patients.index, None, None)
     if training.expression is not None:
         prepared = preparation.apply(other["expression"])
         table = pd.DataFrame(prepared.values, columns=genes, copy=False)
         patients = replace(patients, expression=table)
         notes += prepared.notes
-    if patients.clinical is not None:
+    if encoding is not None:
         encoding.transform(patients.clinical)
         notes += [f"In validation, {note}" for note in encoding.notes(patients.clinical)]
     if training.instability is not None:
         regions = as_table(given["copy_number"]).columns
         table = select(as_table(other["copy_number"]), regions, "the validation copy_number")
         patients = replace(patients, instability=genomic_instability(table, threshold).to_numpy())
+    new = _fingerprints(patients, encoding) if given["expression"] is None else prepared.values
+    overlap.refuse_shared_values(known, new, training.index, patients.index)
     return training, patients, notes
 
 
@@ -137,16 +145,11 @@ def _refuse_outcome_among_clinical(clinical: pd.DataFrame, patients: Patients) -
             )
 
 
-def _refuse_shared_patients(training: Patients, validation: Patients) -> None:
-    """Cohorts may number their patients alike, so a shared patient has one ID and one outcome."""
-
-    def keys(patients: Patients) -> set[tuple[str, float, bool]]:
-        return set(zip(patients.index.astype(str), patients.time, patients.event, strict=True))
-
-    shared = sorted(key[0] for key in keys(training) & keys(validation))
-    common = training.index.astype(str).intersection(validation.index.astype(str))
-    if 2 * len(shared) > len(common):
-        raise ValueError(
-            f"the patients {listing(shared)} are in both cohorts; a validation cohort must be "
-            "independent of the training one"
-        )
+def _fingerprints(patients: Patients, encoding: ClinicalEncoding | None) -> Floats:
+    """Without expression, the values by which a patient is known again under another ID."""
+    columns = [patients.time, patients.event]
+    if patients.instability is not None:
+        columns.append(patients.instability)
+    if encoding is not None:
+        columns.append(encoding.transform(patients.clinical))
+    return np.column_stack(columns)

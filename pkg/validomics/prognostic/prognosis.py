@@ -204,14 +204,16 @@ def _outcomes(patients: Patients, rows: NDArray[np.intp]) -> Patients:
 
 
 def _splits(training: Patients, folds: int, repeats: int, seed: int, score: Any) -> list[Split]:
-    if (events := int(training.event.sum())) < _EVENTS_PER_FOLD * folds:
+    groups: Any = training.groups
+    event = np.bincount(groups, training.event) > 0
+    if (events := int(event.sum())) < _EVENTS_PER_FOLD * folds:
         raise ValueError(
             f"{folds} folds need at least {_EVENTS_PER_FOLD * folds} events, and there are {events}"
         )
-    few_censored = len(training.event) - events < folds
-    strata = np.ones_like(training.event) if few_censored else training.event
+    strata = np.ones_like(event) if len(event) - events < folds else event
     splitter = RepeatedStratifiedKFold(n_splits=folds, n_repeats=repeats, random_state=seed)
-    splits = list(splitter.split(strata, strata))
+    held_out = (np.isin(groups, chosen) for _, chosen in splitter.split(strata, strata))
+    splits = [(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in held_out]
     for _, rows in splits:
         if np.isnan(score(_outcomes(training, rows), training.time[rows, None])[0]):
             raise ValueError(

@@ -94,27 +94,23 @@ class Prognosis:
 
         return plot_survival(self.survival_curves)
 
-    def report(self) -> str:
-        """The report, as one self-contained HTML page."""
-        from validomics.prognostic.report import report
-
-        return report(self)
-
     def write_report(self, folder: FilePath, overwrite: bool = False) -> None:
         """Write `report.html`, and the tables as CSV."""
+        from validomics.prognostic.report import report
+
         cohorts = {"cross-validation": self.predictions, "validation": self.validation_predictions}
         predictions = {name: frame for name, frame in cohorts.items() if frame is not None}
-        no_genes = pd.DataFrame(columns=["gene", "rank", "concordance"])
         files = {
-            "report.html": self.report(),
+            "report.html": report(self),
             "models.csv": self.table,
             "added_value.csv": self.comparisons(),
             "leaderboard.csv": self.leaderboard.table,
             "folds.csv": self.fold_concordance,
             "predictions.csv": pd.concat(predictions, names=["cohort", "patient"]),
             "survival_curves.csv": self.survival_curves,
-            "genes.csv": no_genes if self.gene_ranking is None else self.gene_ranking,
         }
+        if self.gene_ranking is not None:
+            files["genes.csv"] = self.gene_ranking
         write_results(folder, files, overwrite)
 
     def comparisons(self) -> pd.DataFrame:

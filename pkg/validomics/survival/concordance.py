@@ -11,9 +11,9 @@ import numpy as np
 
 from validomics._core.concordance_order import sort_columns
 from validomics.estimates import Comparison, Estimate
-from validomics.inputs import Floats, align, as_matrix, require_finite
+from validomics.inputs import Floats, align, as_matrix, group_codes, require_finite
 from validomics.parallel import map_in_order
-from validomics.survival.follow_up import Entries, group_codes, make_timeline, sorted_vector
+from validomics.survival.follow_up import Entries, make_timeline, sorted_vector
 
 Result = TypeVar("Result")
 
@@ -186,7 +186,7 @@ def _standard_error(
     estimate: float, influence: Floats, variance: float, cluster: Any
 ) -> tuple[float, str | None]:
     """The SE, or NaN and the reason."""
-    sums = None if cluster is None else np.bincount(group_codes(cluster, "cluster"), influence)
+    sums = None if cluster is None else np.bincount(group_codes(cluster, "cluster")[0], influence)
     if math.isnan(estimate):
         return math.nan, NO_PAIRS
     if sums is None:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from validomics._core.concordance import Timeline
 from validomics._core.concordance_order import sort_columns
-from validomics.inputs import Floats, as_vector, listing, place
+from validomics.inputs import Floats, as_vector, group_codes, listing, place
 from validomics.outcomes import Flags, event_indicator
 
 Entries = NDArray[np.uint64]  # columns as the kernel sorts them, one to a row
@@ -48,19 +48,6 @@ def sorted_vector(values: Any, name: str, allow_infinite: bool = False) -> tuple
     return column, entries
 
 
-def group_codes(labels: Any, name: str) -> NDArray[np.intp]:
-    """Number the groups from 0, in order of first appearance."""
-    array = np.asarray(labels, dtype=object if isinstance(labels, list | tuple) else None)
-    if array.ndim == 2 and array.shape[1] == 1:
-        array = array[:, 0]
-    if array.ndim != 1:
-        raise ValueError(f"{name} must have one label for each sample; its shape is {array.shape}")
-    codes = pd.factorize(array)[0]
-    if (codes < 0).any():
-        raise ValueError(f"{name} is missing at {place(labels, int(codes.argmin()))}")
-    return codes
-
-
 def make_timeline(
     time: Any,
     event: Any,
@@ -81,7 +68,7 @@ def make_timeline(
         order,
         event_indicator(event, event_value),
         None if weights is None else _not_negative(weights, "weights"),
-        None if strata is None else group_codes(strata, "strata"),
+        None if strata is None else group_codes(strata, "strata")[0],
         method,
         math.inf if horizon is None else horizon,
     )

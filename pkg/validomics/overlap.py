@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from validomics.classification.splits import Codes
-from validomics.discrimination.cases import group_codes
-from validomics.inputs import Floats, has_names, listing
+from validomics.inputs import Floats, group_codes, has_names, listing
 
 _PROBES = 64
 
 
-def training_groups(values: Floats, ids: pd.Index, groups: Any) -> tuple[Codes, list[str]]:
+def training_groups(
+    values: Floats, ids: pd.Index, groups: Any
+) -> tuple[NDArray[np.intp], list[str]]:
     """Number the groups that stay together: the stated ones, joined where samples are copies."""
     if groups is None and has_names(ids) and ids.has_duplicates:
         raise ValueError(
