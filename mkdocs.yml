@@ -1,0 +1,80 @@
+site_name: validomics
+site_description: Build genomic predictors and find out, honestly, how good they are
+use_directory_urls: false # so that site/index.html also opens straight from the disk
+
+theme:
+  name: material
+  font: false # nothing is fetched from the network
+  palette: { primary: blue grey, accent: deep orange }
+  features: [content.code.copy, navigation.sections, navigation.footer]
+extra_css: [manual.css]
+
+nav:
+  - Start:
+      - Overview: index.md
+      - install.md
+      - commands.md
+      - files.md
+      - conventions.md
+  - Vignettes:
+      - Overview: vignettes/README.md
+      - vignettes/classifier.md
+      - vignettes/sample-size.md
+      - vignettes/survival.md
+      - vignettes/arrays.md
+      - "In R: the BCR/ABL fusion": vignettes/leukaemia.md
+  - Yes/no outcomes:
+      - study.md
+      - review.md
+      - storage.md
+      - statistics.md
+      - maqc.md
+  - Survival:
+      - prognosis.md
+      - leaderboard.md
+      - concordance.md
+      - attractors.md
+  - Arrays and pathways:
+      - arrays.md
+      - normalisation.md
+      - enrichment.md
+      - congruence.md
+  - Project:
+      - benchmarks.md
+      - architecture.md
+      - The embedded cohort: gse1992.md
+  - API reference: # scripts/site_pages.py adds a page for each subject
+      - All names: reference.md
+
+hooks: [scripts/site_pages.py]
+watch: [pkg, vignettes]
+
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+
+markdown_extensions:
+  - toc: { permalink: true }
+  - pymdownx.highlight: { pygments_lang_class: true }
+  - pymdownx.superfences
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [pkg]
+          options:
+            filters: ["!^_"]
+            inherited_members: true
+            members_order: source
+            merge_init_into_class: true
+            separate_signature: true
+            show_bases: false
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            signature_crossrefs: true
+            docstring_section_style: list
+            docstring_options: { returns_multiple_items: false, returns_named_value: false }
