@@ -42,7 +42,13 @@ vo_concordance.default <- function(time, event, risk, method = "harrell", strata
   refuse_more(...)
   data <- vectors(time = time, event = event, risk = risk, strata = strata, weights = weights,
                   cluster = cluster)
-  with_influence("concordance", data, method = method, horizon = horizon, event_value = event_value)
+  with_influence("concordance", data, method = as_method(method), horizon = horizon,
+                 event_value = event_value)
+}
+
+as_method <- function(method) {
+  if (is.character(method) && length(method) == 1) return(method)
+  fail("method must be one name, such as \"harrell\". After a Surv object, leave the event out")
 }
 
 # A method must take `...`, which would otherwise swallow a misspelt argument.
@@ -67,7 +73,7 @@ vo_compare_concordance.default <- function(time, event, a, b, method = "harrell"
   refuse_more(...)
   data <- vectors(time = time, event = event, a = a, b = b, strata = strata, weights = weights,
                   cluster = cluster)
-  test <- python("compare_concordance", method = method, horizon = horizon,
+  test <- python("compare_concordance", method = as_method(method), horizon = horizon,
                  event_value = event_value, .arguments = data)
   describe_test(test, "Paired test of two concordance indices", substitute(a), substitute(b))
 }
@@ -90,7 +96,7 @@ vo_column_concordance.default <- function(time, event, risks, method = "harrell"
   data <- cohort(time = per_sample(time), event = per_sample(event),
                  risks = per_sample_table(risks), strata = per_sample(strata),
                  weights = per_sample(weights))
-  scores <- python("column_concordance", method = method, horizon = horizon,
+  scores <- python("column_concordance", method = as_method(method), horizon = horizon,
                    event_value = event_value, n_jobs = n_jobs, .arguments = data)
   stats::setNames(scores, if (is.list(risks)) names(risks) else colnames(risks))
 }

@@ -8,6 +8,9 @@
 #'   sample IDs that settle which way up the file is.
 #' @param genes_in `"rows"` or `"columns"`, where the file does not make it certain.
 #' @param id_column The column of sample IDs, where it is not certain.
+#' @param features Gene names that settle which way up the file is.
+#' @param training The first cohort, if this is a second. Labels then take its spelling, and a
+#'   sample that is in both is refused.
 #' @param outcomes The columns that a sample must have a value in.
 #' @return A matrix with genes in rows; a data frame with samples in rows; or a list of both, as
 #'   `expression` and `samples`, with `notes`.
@@ -16,9 +19,9 @@
 #' write.csv(vo_load_gse1992()$expression[1:5, 1:3], path)
 #' vo_read_expression(path, genes_in = "rows")
 #' @export
-vo_read_expression <- function(path, samples = NULL, genes_in = NULL) {
+vo_read_expression <- function(path, samples = NULL, genes_in = NULL, features = NULL) {
   python("read_expression", path = file_path(path), samples = optional_list(samples),
-         genes_in = genes_in)
+         genes_in = genes_in, features = optional_list(features))
 }
 
 #' @rdname vo_read_expression
@@ -30,9 +33,10 @@ vo_read_samples <- function(path, id_column = NULL) {
 #' @rdname vo_read_expression
 #' @export
 vo_read_cohort <- function(expression, samples = NULL, outcomes = NULL, id_column = NULL,
-                           genes_in = NULL) {
-  c(python("read_cohort", expression = file_path(expression), samples = file_path(samples),
-           outcomes = optional_list(outcomes), id_column = id_column, genes_in = genes_in))
+                           genes_in = NULL, features = NULL, training = NULL) {
+  python("read_cohort", expression = file_path(expression), samples = file_path(samples),
+         outcomes = optional_list(outcomes), id_column = id_column, genes_in = genes_in,
+         features = optional_list(features), training = training)
 }
 
 #' A breast cancer cohort to try things on

@@ -63,9 +63,15 @@ vo_find_attractor <- function(expression, seed_gene, exponent = 5, max_rounds = 
 #' @export
 vo_scan_attractors <- function(expression, seed_genes = 100, size = 10, exponent = 5,
                                max_rounds = 100, n_jobs = -1, progress = interactive()) {
-  python("scan_attractors", seed_genes = count_or_names(seed_genes), size = size,
-         exponent = exponent, max_rounds = max_rounds, n_jobs = n_jobs, progress = progress,
-         .arguments = cohort(expression = per_sample_matrix(expression)))
+  scan <- python("scan_attractors", seed_genes = count_or_names(seed_genes), size = size,
+                 exponent = exponent, max_rounds = max_rounds, n_jobs = n_jobs, progress = progress,
+                 .arguments = cohort(expression = per_sample_matrix(expression)))
+  # Numbered so as to index `attractors`.
+  scan$seeds[] <- match(scan$seeds, scan$table$attractor)
+  scan$table$attractor <- NULL
+  headline <- sub("\n.*", "", attr(scan, "text"))
+  rows <- utils::capture.output(print(scan$table, digits = 3))
+  structure(scan, table = scan$table, text = paste(c(headline, rows), collapse = "\n"))
 }
 
 #' The genomic instability index

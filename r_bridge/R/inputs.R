@@ -35,6 +35,7 @@ vectors <- function(...) {
 }
 
 as_variable <- function(x) {
+  if (is.language(x)) fail("give a variable's values or its column's name, not a formula")
   if (is.null(dim(x))) return(x)
   if (inherits(x, "Surv")) fail("a Surv object can only stand for both time and event")
   if (NCOL(x) != 1) fail("expected one value for each sample; got ", ncol(x), " columns")
@@ -43,6 +44,9 @@ as_variable <- function(x) {
 
 per_sample <- function(x, data = NULL, name = NULL) {
   if (is.null(x)) return(NULL)
+  if (is.character(x) && length(x) == 1 && !is.null(data) && !is_container(data)) {
+    fail("'", x, "' can name a column only of an ExpressionSet or a SummarizedExperiment")
+  }
   if (is_column_name(x, data)) {
     name <- x
     x <- sample_columns(data, x)
@@ -68,6 +72,7 @@ per_sample_table <- function(x, data = NULL) {
 
 as_table <- function(x) {
   if (is.data.frame(x)) return(x)
+  if (is.language(x)) fail("give variables as a data frame or as columns' names, not a formula")
   if (is.atomic(x) && is.null(dim(x))) x <- list(variable = x)
   if (is.list(x) && !isS4(x)) x <- in_one_order(x)
   as.data.frame(x, check.names = FALSE, optional = !is.matrix(x))

@@ -22,9 +22,13 @@ as_node <- function(x) {
   if (inherits(x, "vo_node")) return(if (x[[1]] == 1 && length(x[[2]]) > 1) x[[2]] else x)
   if (inherits(x, c("vo_result", "vo_gene_sets"))) return(twin(x))
   if (is.data.frame(x)) return(frame_node(x, row_ids(x)))
+  require_plain(x)
+  if (is.null(names(x))) unnamed_node(x) else dict_node(names(x), list_node(as.list(x)))
+}
+
+require_plain <- function(x) {
   if (is.function(x)) fail("an R function cannot be used here: the analysis runs outside R")
   if (!is.atomic(x) && !is.list(x)) fail("an object of class ", class(x)[1], " cannot be used here")
-  if (is.null(names(x))) unnamed_node(x) else dict_node(names(x), list_node(x))
 }
 
 unnamed_node <- function(x) {

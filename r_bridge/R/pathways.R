@@ -25,7 +25,7 @@
 vo_enrich <- function(genes, gene_sets, universe, annotation = NULL, min_size = 1, max_size = NULL,
                       engine = "native") {
   as_enrichment(python(
-    "enrich", genes = list_node(genes), gene_sets = gene_sets_node(gene_sets),
+    "enrich", genes = list_node(as_variable(genes)), gene_sets = gene_sets_node(gene_sets),
     universe = universe_node(if (!missing(universe)) universe),
     annotation = annotation_node(annotation), min_size = min_size, max_size = max_size,
     engine = engine
@@ -36,7 +36,7 @@ vo_enrich <- function(genes, gene_sets, universe, annotation = NULL, min_size = 
 #' @export
 vo_protein_functions <- function(genes, universe, annotation = NULL) {
   as_enrichment(python(
-    "protein_functions", genes = list_node(genes),
+    "protein_functions", genes = list_node(as_variable(genes)),
     universe = universe_node(if (!missing(universe)) universe),
     annotation = annotation_node(annotation)
   ))
@@ -67,6 +67,8 @@ universe_node <- function(x) {
 is_plain_list <- function(x) is.list(x) && !is.object(x)
 
 gene_sets_node <- function(x) {
+  # What stack() makes has the genes first.
+  if (is.data.frame(x) && identical(names(x), c("values", "ind"))) x <- split(x$values, x$ind)
   if (!is_plain_list(x)) return(file_path(x))
   if (is.null(names(x))) fail("a list of genes' vectors must have names")
   if (!all(vapply(x, function(genes) is.null(genes) || is.atomic(genes), NA))) {
@@ -138,7 +140,7 @@ edit_gene_sets <- function(x, ..., value) {
   attributes(x) <- list(names = names(x))
   get(.Generic)(x, ..., value = value)
 }
-utils::globalVariables(".Generic")
+globalVariables(".Generic")
 
 #' @export
 `[<-.vo_gene_sets` <- edit_gene_sets

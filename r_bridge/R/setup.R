@@ -54,8 +54,16 @@ env_python <- function(env) {
 }
 
 succeeds <- function(python, code) {
-  file.exists(python) &&
-    system2(python, c("-I", "-c", shQuote(code)), stdout = FALSE, stderr = FALSE) == 0
+  file.exists(python) && exit_status(python, c("-I", "-c", code), output = FALSE) == 0
+}
+
+# R puts the system's libraries first, where another Python would find the wrong libpython.
+exit_status <- function(python, arguments, output = "") {
+  folders <- strsplit(Sys.getenv("LD_LIBRARY_PATH"), ":")[[1]]
+  kept <- paste(grep("^(/usr)?/lib(64)?(/[^/]*-linux-[^/]*)?/?$", folders, invert = TRUE,
+                     value = TRUE), collapse = ":")
+  variables <- if (length(folders) > 0) paste0("LD_LIBRARY_PATH=", shQuote(kept))
+  system2(python, shQuote(arguments), output, output, env = as.character(variables))
 }
 
 is_ready <- function(python, extras) {
@@ -75,13 +83,13 @@ requirement <- function(source, extras = NULL) {
   }
   is_archive <- grepl("\\.(tar\\.gz|whl)$", source) && file.exists(source)
   if (!is_archive && !dir.exists(file.path(source, "pkg", "validomics"))) {
-    fail("source must be a checkout of validomics, its archive or a git URL; '", source, "' is none")
+    fail("source must be a checkout of validomics, its archive or a git URL; got ", source)
   }
   paste0(normalizePath(source), extras)
 }
 
 # remotes and pak record where a package came from.
-installed_from <- function(record = utils::packageDescription("validomics")) {
+installed_from <- function(record = packageDescription("validomics")) {
   url <- switch(c(record$RemoteType, "none")[1],
     github = if (identical(record$RemoteHost, "api.github.com")) {
       paste0("https://github.com/", record$RemoteUsername, "/", record$RemoteRepo)
@@ -103,7 +111,7 @@ install_into <- function(env, requirement, python) {
   }
   message("Installing ", requirement, "\nThis compiles for a few minutes.")
   run(target, c("-m", "pip", "install", "--quiet", requirement),
-      "install validomics, which needs a C compiler and Python's headers")
+      "install validomics; the reason is above. It needs a C compiler and Python's headers")
   if (!is_ready(target, NULL)) {
     fail("what was installed does not load, or is not version ", getNamespaceVersion("validomics"),
          " like this R package. Install both from one source")
@@ -126,5 +134,5 @@ base_python <- function(python) {
 }
 
 run <- function(command, arguments, purpose) {
-  if (system2(command, shQuote(arguments)) != 0) fail("Python could not ", purpose)
+  if (exit_status(command, arguments) != 0) fail("Python could not ", purpose)
 }

@@ -104,21 +104,22 @@ by_gene <- function(name, X, y, positive) {
 #' vo_variance_components(y, scores)
 #' @export
 vo_lpo_auc <- function(y, scores, counts, groups = NULL, positive = NULL) {
-  python("lpo_auc", positive = positive, .arguments = cohort(
-    y = per_sample(y), scores = per_case(scores), counts = per_case(counts),
-    groups = per_sample(groups)
-  ))
+  python("lpo_auc", positive = positive,
+         .arguments = replicates(y, groups, scores = scores, counts = counts))
 }
 
-per_case <- function(x) per_sample_matrix(x, transpose = FALSE, row_names = !is.null(rownames(x)))
+# Replicates are matched by name only if every matrix names them.
+replicates <- function(y, groups, ...) {
+  named <- all(vapply(list(...), function(x) !is.null(rownames(x)), NA))
+  matrices <- lapply(list(...), per_sample_matrix, transpose = FALSE, row_names = named)
+  do.call(cohort, c(list(y = per_sample(y)), matrices, list(groups = per_sample(groups))))
+}
 
 #' @rdname vo_lpo_auc
 #' @export
 vo_compare_lpo_auc <- function(y, a, b, counts, groups = NULL, positive = NULL) {
-  test <- python("compare_lpo_auc", positive = positive, .arguments = cohort(
-    y = per_sample(y), a = per_case(a), b = per_case(b), counts = per_case(counts),
-    groups = per_sample(groups)
-  ))
+  test <- python("compare_lpo_auc", positive = positive,
+                 .arguments = replicates(y, groups, a = a, b = b, counts = counts))
   describe_test(test, "Paired test of two leave-pair-out AUCs", substitute(a), substitute(b))
 }
 
@@ -126,7 +127,7 @@ vo_compare_lpo_auc <- function(y, a, b, counts, groups = NULL, positive = NULL) 
 #' @export
 vo_variance_components <- function(y, scores, positive = NULL) {
   python("variance_components", positive = positive,
-         .arguments = cohort(y = per_sample(y), scores = per_case(scores)))
+         .arguments = replicates(y, NULL, scores = scores))
 }
 
 #' Cohen's kappa

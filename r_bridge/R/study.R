@@ -64,10 +64,7 @@ vo_study <- function(X, y, validation = NULL, positive = NULL, selectors = NULL,
   data <- labelled_cohort(X, y, groups, covariates, batches, name_of(substitute(y)))
   other <- list(groups = validation_groups, covariates = validation_covariates)
   if (!is.null(validation)) {
-    if (is_container(validation) && is_column_name(y, X)) validation <- list(validation, y)
-    if (!identical(class(validation), "list") || length(validation) != 2) {
-      fail("validation must be a list of two: the cohort's expression, and its outcome")
-    }
+    validation <- as_pair(validation, if (is_column_name(y, X)) y)
     if (is.null(other$groups) && is_column_name(groups, validation[[1]])) other$groups <- groups
     if (is.null(other$covariates) && is.character(covariates)) other$covariates <- covariates
     other <- labelled_cohort(validation[[1]], validation[[2]], other$groups, other$covariates)
@@ -81,6 +78,14 @@ vo_study <- function(X, y, validation = NULL, positive = NULL, selectors = NULL,
     checkpoint = file_path(checkpoint), progress = progress, .arguments = data
   )
   name_study_tests(study)
+}
+
+as_pair <- function(validation, column) {
+  if (is_container(validation) && !is.null(column)) return(list(validation, column))
+  if (!is_plain_list(validation) || length(validation) != 2) {
+    fail("validation must be a list of two: the cohort's expression, and its outcome")
+  }
+  validation
 }
 
 labelled_cohort <- function(X, y, groups = NULL, covariates = NULL, batches = NULL, name = NULL) {

@@ -62,7 +62,7 @@ vo_leaderboard.default <- function(time, event, predictions, method = "harrell",
   if (!is.null(second)) second <- node("tuple", node("list", data$second_time, data$second_event))
   data$second_time <- data$second_event <- NULL
   board <- python(
-    "leaderboard", method = method, horizon = horizon, event_value = event_value,
+    "leaderboard", method = as_method(method), horizon = horizon, event_value = event_value,
     phases = optional_list(phases), manifest = manifest, models_per_team = models_per_team,
     cut_points = if (!is.null(cut_points)) lapply(cut_points, list_node), second_endpoint = second,
     subsamples = subsamples, permutations = permutations, communities = communities,
@@ -161,8 +161,9 @@ vo_prognosis.default <- function(time, event, expression = NULL, clinical = NULL
     models = if (is.null(names(models))) optional_list(models) else models,
     compare = optional_list(compare), folds = folds, repeats = repeats,
     profile = file_path(profile), gene_lists = gene_sets_node(gene_lists), top_genes = top_genes,
-    instability_threshold = instability_threshold, log2 = log2, method = method, horizon = horizon,
-    event_value = event_value, seed = draw_seed(seed), n_jobs = n_jobs, progress = progress,
+    instability_threshold = instability_threshold, log2 = log2, method = as_method(method),
+    horizon = horizon, event_value = event_value, seed = draw_seed(seed), n_jobs = n_jobs,
+    progress = progress,
     .arguments = survival_cohort(time, event, expression, clinical, copy_number)
   )
   tests <- c(added_value = "Added concordance under cross-validation",

@@ -19,6 +19,7 @@
 #' @useDynLib validomics, .registration = TRUE, .fixes = "C_"
 #' @importFrom methods setOldClass
 #' @importFrom stats coef confint predict
+#' @importFrom utils globalVariables packageDescription
 #' @name validomics-package
 #' @aliases validomics
 NULL

@@ -6,7 +6,7 @@
 \alias{vo_read_cohort}
 \title{Read expression and sample tables}
 \usage{
-vo_read_expression(path, samples = NULL, genes_in = NULL)
+vo_read_expression(path, samples = NULL, genes_in = NULL, features = NULL)
 
 vo_read_samples(path, id_column = NULL)
 
@@ -15,7 +15,9 @@ vo_read_cohort(
   samples = NULL,
   outcomes = NULL,
   id_column = NULL,
-  genes_in = NULL
+  genes_in = NULL,
+  features = NULL,
+  training = NULL
 )
 }
 \arguments{
@@ -26,9 +28,14 @@ sample IDs that settle which way up the file is.}
 
 \item{genes_in}{\code{"rows"} or \code{"columns"}, where the file does not make it certain.}
 
+\item{features}{Gene names that settle which way up the file is.}
+
 \item{id_column}{The column of sample IDs, where it is not certain.}
 
 \item{outcomes}{The columns that a sample must have a value in.}
+
+\item{training}{The first cohort, if this is a second. Labels then take its spelling, and a
+sample that is in both is refused.}
 }
 \value{
 A matrix with genes in rows; a data frame with samples in rows; or a list of both, as

@@ -66,7 +66,7 @@ def both(in_r, tmp_path_factory):
         "vo_column_concordance(time, event, t(X))": vo.column_concordance(time, event, X),
         "study$table": study.table,
         "predict(study, X)": study.predict(X),
-        "do.call(vo_learning_curve, c(grid, list(sample_sizes = 3:5 * 10, subsamples = 2)))$table": (
+        "do.call(vo_learning_curve, c(grid, list(c(30, 40, 50), subsamples = 2)))$table": (
             vo.learning_curve(X, y, [30, 40, 50], subsamples=2, **GRID).table.reset_index()
         ),
         "predict(vo_signature_classifier(X, y, seed = 3), X)$score": vo.SignatureClassifier(

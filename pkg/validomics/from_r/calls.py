@@ -65,6 +65,10 @@ def _run(names: bytes, *values: Any) -> Any:
 def _describe(error: Exception) -> str:
     if isinstance(error, ValueError | OSError | ImportError | MemoryError):
         return _in_r_terms(str(error))
+    if absent := re.search(r"missing \d required .*arguments?: '(\w+)'", str(error)):
+        return f"{absent[1]} is NULL, as a misspelt column would be"
+    if unknown := re.search(r"unexpected keyword argument '(.*?)'", str(error)):
+        return f"unused argument {unknown[1]}"
     return f"an argument has the wrong form, or validomics has a fault: {error}"
 
 

@@ -4,9 +4,10 @@ make_cohort <- function(samples = 40, genes = 120, seed = 1, prefix = "s") {
   X <- matrix(rnorm(genes * samples, 8), genes) + outer(seq_len(genes) <= 6, y)
   dimnames(X) <- list(paste0("g", seq_len(genes)), paste0(prefix, seq_len(samples)))
   clinical <- data.frame(
-    y = y, response = factor(c("stable", "remission")[y + 1]), age = round(rnorm(samples, 60, 9), 1),
-    stage = factor(sample(c("I", "II"), samples, TRUE)), time = rexp(samples, exp(X[1, ] - 8)),
-    event = rbinom(samples, 1, 0.8), row.names = colnames(X)
+    y = y, response = factor(c("stable", "remission")[y + 1]),
+    age = round(rnorm(samples, 60, 9), 1), stage = factor(sample(c("I", "II"), samples, TRUE)),
+    time = rexp(samples, exp(X[1, ] - 8)), event = rbinom(samples, 1, 0.8),
+    row.names = colnames(X)
   )
   list(X = X, y = y, clinical = clinical)
 }
@@ -17,11 +18,13 @@ quick_study <- function(X, y, ..., seed = 0) {
 }
 
 expression_set <- function(cohort) {
-  skip_if_not_installed("Biobase")
+  testthat::skip_if_not_installed("Biobase")
   Biobase::ExpressionSet(cohort$X, Biobase::AnnotatedDataFrame(cohort$clinical))
 }
 
-expect_refusal <- function(code, pattern) expect_error(code, pattern, class = "validomics_error")
+expect_refusal <- function(code, pattern) {
+  testthat::expect_error(code, pattern, class = "validomics_error")
+}
 
 through_a_file <- function(x) {
   path <- tempfile()

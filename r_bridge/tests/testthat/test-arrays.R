@@ -28,7 +28,8 @@ test_that("an outcome that snm protected is refused, wherever the matrix goes", 
   cohort <- make_cohort()
   fit <- vo_snm(cohort$X, biological = cohort$clinical["y"], adjustment = cohort$clinical$stage)
   expect_identical(dimnames(fit$normalized), dimnames(cohort$X))
-  expect_refusal(quick_study(through_a_file(fit$normalized)[1:50, -1] + 1, cohort$y[-1]), "protected")
+  altered <- through_a_file(fit$normalized)[1:50, -1] + 1
+  expect_refusal(quick_study(altered, cohort$y[-1]), "protected")
   expect_s3_class(quick_study(fit$normalized, rep(0:1, each = 20)), "vo_study")
 
   set <- expression_set(cohort)
@@ -40,8 +41,8 @@ test_that("an outcome that snm protected is refused, wherever the matrix goes", 
   expect_refusal(quick_study(set[1:50, ], "y"), "protected")
 
   skip_if_not_installed("SummarizedExperiment")
-  experiment <- SummarizedExperiment::SummarizedExperiment(list(cohort$X), colData = cohort$clinical)
-  expect_refusal(quick_study(vo_snm(experiment, "y")$normalized[1:50, -1], "y"), "protected")
+  both <- SummarizedExperiment::SummarizedExperiment(list(cohort$X), colData = cohort$clinical)
+  expect_refusal(quick_study(vo_snm(both, "y")$normalized[1:50, -1], "y"), "protected")
 })
 
 test_that("copy number has genes in rows", {

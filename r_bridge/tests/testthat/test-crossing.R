@@ -2,7 +2,8 @@ echo <- function(x) python("echo", value = x)
 
 test_that("NA survives in every kind of column", {
   table <- data.frame(
-    logical = c(TRUE, NA, FALSE), integer = c(NA, 1L, .Machine$integer.max), double = c(pi, NA, Inf),
+    logical = c(TRUE, NA, FALSE), integer = c(NA, 1L, .Machine$integer.max),
+    double = c(pi, NA, Inf),
     factor = factor(c("b", NA, "b"), c("b", "unused", "a")), ordered = ordered(c(2, 1, NA)),
     text = c("NA", NA, "\u03b2 \"x\"\n"), date = as.Date(c("2009-03-02", NA, "1931-01-01")),
     row.names = c("one", "NA", "3")
@@ -58,6 +59,8 @@ test_that("errors are R conditions in R's terms", {
   expect_refusal(vo_fisher_scores(t(cohort$X), cohort$y), "genes in rows")
   expect_refusal(vo_concordance(1:3, c(1, 1, 1), 1:3, metod = "uno"), "unused argument metod")
   expect_refusal(vo_study(cohort$X, cohort$y, selectors = function(X, y) 1), "R function")
+  expect_refusal(vo_auc(cohort$y, cohort$clinical$typo), "score is NULL")
+  expect_refusal(vo_fisher_scores(cohort$X, "y"), "only of an ExpressionSet")
   expect_refusal(vo_read_expression(tempfile("absent")), "absent")
 })
 

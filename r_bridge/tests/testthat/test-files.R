@@ -9,4 +9,5 @@ test_that("what R writes is read back with genes in rows", {
   both <- vo_read_cohort(paths[1], paths[2], outcomes = "y")
   expect_identical(colnames(both$expression), rownames(both$samples))
   expect_setequal(rownames(both$samples), paste0("s", 2:5))
+  expect_refusal(vo_read_cohort(paths[1], paths[2], training = both), "s2")
 })

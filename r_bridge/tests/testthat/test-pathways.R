@@ -3,6 +3,8 @@ test_that("enrichment is phyper's, also for IDs that R would print as 1e+05", {
   table <- vo_enrich(ids[c(1:3, 6)], list(first = ids[1:5], second = ids[11:15]), as.integer(ids))
   expect_s3_class(table, "data.frame")
   expect_equal(table["first", "pvalue"], phyper(2, 5, 15, 4, lower.tail = FALSE))
+  stacked <- utils::stack(list(first = ids[1:5], second = ids[11:15]))
+  expect_identical(vo_enrich(data.frame(ids[c(1:3, 6)]), stacked, ids), table)
   expect_output(print(table), attr(table, "notes")[1], fixed = TRUE)
   expect_true("first" %in% drawn_text(plot(through_a_file(table))))
   expect_refusal(vo_enrich(ids[1], list(first = ids[1:5])), "universe")
@@ -10,9 +12,9 @@ test_that("enrichment is phyper's, also for IDs that R would print as 1e+05", {
 
 test_that("an annotation may be a named vector or a data frame", {
   map <- stats::setNames(LETTERS[1:10], paste0("p", 1:10))
-  run <- function(annotation) vo_enrich(c("p1", "p2"), list(set = c("A", "B")), names(map), annotation)
-  expect_equal(run(map)$pvalue, 1 / choose(10, 2))
-  expect_identical(run(data.frame(probe = names(map), symbol = unname(map)))$pvalue, run(map)$pvalue)
+  run <- function(x) vo_enrich(c("p1", "p2"), list(set = c("A", "B")), names(map), x)$pvalue
+  expect_equal(run(map), 1 / choose(10, 2))
+  expect_identical(run(data.frame(probe = names(map), symbol = unname(map))), run(map))
 })
 
 test_that("prepared gene sets are a list, and edits to it count", {

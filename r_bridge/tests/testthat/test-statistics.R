@@ -53,6 +53,7 @@ test_that("Surv stands for time and event, and C is survival's", {
   expect_identical(vo_compare_concordance(outcome, b = lung$sex, lung$age), forward)
   expect_identical(forward$data.name, "lung$age less lung$sex")
   expect_identical(vo_column_concordance(outcome, lung["age"]), c(age = ours$estimate))
+  expect_refusal(vo_concordance(outcome, lung$status, lung$age), "leave the event out")
   expect_refusal(vo_concordance(lung$time, lung$status, lung$age), "event_value")
   expect_refusal(vo_concordance(survival::Surv(0:1, 2:3, 0:1), 1:2), "right-censored")
 })

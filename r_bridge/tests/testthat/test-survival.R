@@ -48,3 +48,9 @@ test_that("a prognosis takes columns' names or values", {
                  validation = expression_set(other))
   expect_identical(by_name$table, by_value$table)
 })
+
+test_that("a seed's attractor is counted from 1", {
+  scan <- vo_scan_attractors(cohort$X, c("g1", "g50"))
+  expect_identical(scan$attractors[[scan$seeds[["g50"]]]]$association,
+                   vo_find_attractor(cohort$X, "g50")$association)
+})
