@@ -1,4 +1,4 @@
-"""How often the learning curve's 95% band covers the true AUC, beside the regression's interval."""
+"""How often a learning curve's band covers the true AUC, beside the regression's interval."""
 
 import numpy as np
 

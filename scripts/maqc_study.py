@@ -78,7 +78,9 @@ def main(data: Path, figures: Path) -> None:
 
     aucs = pd.DataFrame({name: study.table["validation_mean"] for name, study in studies.items()})
     total = aucs.to_numpy().var()
-    print(f"Share of the variance of validation_mean: endpoint {aucs.mean().var(ddof=0) / total:.1%}")
+    print(
+        f"Share of the variance of validation_mean: endpoint {aucs.mean().var(ddof=0) / total:.1%}"
+    )
     for level in aucs.index.names:
         means = aucs.mean(axis=1).groupby(level).mean()
         print(f"{level} {means.var(ddof=0) / total:.1%}", means.round(3).to_dict())
