@@ -14,6 +14,7 @@ nav:
       - Overview: index.md
       - install.md
       - commands.md
+      - r.md
       - files.md
       - conventions.md
   - Vignettes:
@@ -66,14 +67,14 @@ plugins:
         python:
           paths: [pkg]
           options:
-            filters: ["!^_"]
             inherited_members: true
-            members_order: source
-            merge_init_into_class: true
+            line_length: 88
             separate_signature: true
-            show_bases: false
+            show_bases: true
+            show_if_no_docstring: true
             show_root_heading: true
             show_root_full_path: false
+            show_signature_annotations: true
             show_source: false
             signature_crossrefs: true
             docstring_section_style: list

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import functools
 import io
+import json
 import os
 import re
 from contextlib import redirect_stdout, suppress
@@ -46,10 +47,7 @@ def on_files(files, config):
         elif uri not in files.src_uris:
             files.append(File.generated(config, uri, abs_src_path=str(source)))
     for title, entries in _entries_by_subject().items():
-        sections = [
-            f"::: {entry.path}\n    options: {{heading: {name}}}" for name, entry in entries
-        ]
-        content = "\n\n".join([f"# {title}", *sections])
+        content = "\n\n".join([f"# {title}", *(_section(*entry) for entry in entries)])
         files.append(File.generated(config, _subject_page(title), content=content))
 
 
@@ -92,6 +90,18 @@ def _as_markdown(source: Path) -> str:
 
 def _subject_page(title: str) -> str:
     return f"reference/{SUBJECTS[title][0]}.md"
+
+
+def _section(name: str, entry: griffe.Object) -> str:
+    """Methods and properties get a heading each; fields are in the class's own docstring."""
+    members = [
+        key
+        for key, member in entry.all_members.items()
+        if not key.startswith("_") and (member.is_function or "property" in member.labels)
+    ]
+    is_result = "dataclass" in entry.labels and "to_frame" in members
+    options = {"heading": name, "members": members, "merge_init_into_class": not is_result}
+    return f"::: {entry.path}\n    options: {json.dumps(options)}"
 
 
 @functools.cache
