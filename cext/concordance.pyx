@@ -13,7 +13,7 @@ import numpy as np
 cimport cython
 from concordance_entry cimport lower_values, patient_of, same_value
 from libc.math cimport NAN, fabs, isnan
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint64_t
 
 cdef extern from "simd.h":
     ctypedef void vectorised "vo_vectorised"
@@ -36,12 +36,14 @@ cdef extern from "concordance_headcount.h" nogil:
     void headcount_clear(Headcount *count, size_t last_seat)
     void headcount_take(Headcount *count, size_t a, size_t b, size_t c, size_t d)
     int64_t headcount_from(const Headcount *count, size_t seat)
+    enum: TIE_LANES
+    int64_t tie_balance(const int16_t *seat, const int16_t *partner, const int16_t *ties, size_t n)
 
 # Times this close, outright or relative to the mean time, differ only by rounding: 2**-26, as in R.
 cdef double TIME_TOLERANCE = 1.4901161193847656e-08
 
 cdef object empty = np.empty, zeros = np.zeros
-cdef object INT32 = np.dtype(np.int32), UINT64 = np.dtype(np.uint64)
+cdef object INT16 = np.dtype(np.int16), INT32 = np.dtype(np.int32), UINT64 = np.dtype(np.uint64)
 
 # Rows of Timeline.amounts.
 cdef enum:
@@ -61,9 +63,10 @@ cdef enum:
 cdef enum:
     SEAT
     FIRST_PARTNER
+    TIES_BEFORE  # only in the scratch, which has a row for each of the three
 
 cdef enum:
-    MOST_TIES_A_PATIENT = 8  # beyond this a sweep is quicker than visiting the tied pairs
+    MOST_TIES_A_PATIENT = 150  # beyond this a sweep is quicker than visiting the tied pairs
 
 # In a large cohort a sweep waits on memory, unless it asks this many patients ahead.
 cdef enum:
@@ -226,7 +229,7 @@ cdef class Timeline:
         cdef double[::1] scratch = zeros(self.slot_count) if self.dream else None
         cdef int32_t[:, ::1] seats = self._seating_plan() if entries.shape[0] > 1 else None
         cdef bint seated = seats is not None
-        cdef int32_t[::1] tied = empty(self.n, INT32) if seated else None
+        cdef int16_t[:, ::1] tied = zeros((3, self.n + 2 * TIE_LANES), INT16) if seated else None
         cdef Py_ssize_t column
         cdef double tied_both = 0
         cdef Sums sums
@@ -432,14 +435,15 @@ cdef vectorised _sweep(
 
 
 cdef vectorised _count_heads(
-    const uint64_t[::1] entries, const int32_t[:, ::1] seats, int32_t[::1] tied, Sums *sums
+    const uint64_t[::1] entries, const int32_t[:, ::1] seats, int16_t[:, ::1] tied, Sums *sums
 ) noexcept nogil:
     """`_sweep` for the earlier patient of each pair, when every pair weighs 1.
 
-    It ignores ties and then visits each tied pair. If those are too many, the sums are NaN.
+    It ignores ties and then corrects each tied pair to a half, so `equal` stays 0. If those pairs
+    are too many, the sums are NaN.
     """
-    cdef Py_ssize_t n = entries.shape[0], start, k, i, other, p, q, count = 0, kept, distance = 1
-    cdef int64_t lower = 0, equal = 0, tied_pairs = 0
+    cdef Py_ssize_t n = entries.shape[0], start, k, other, p
+    cdef int64_t lower = 0, tied_pairs = 0
     cdef int32_t[4] seat
     cdef Headcount heads
     for k in range(n):
@@ -463,19 +467,13 @@ cdef vectorised _count_heads(
                 lower += seat[other] >= seats[p, FIRST_PARTNER]
         headcount_take(&heads, seat[0], seat[1], seat[2], seat[3])
 
-    # `tied` lists the entries that equal the one `distance` before them.
-    for k in range(n if tied_pairs else 0):
-        tied[count] = k
-        count += k > lower_values(entries[k])
-    while count:
-        kept = 0
-        for i in range(count):
-            k = tied[i]
-            p, q = patient_of(entries[k]), patient_of(entries[k - distance])
-            lower -= seats[q, SEAT] >= seats[p, FIRST_PARTNER]
-            equal += seats[q, SEAT] >= seats[p, FIRST_PARTNER]
-            equal += seats[p, SEAT] >= seats[q, FIRST_PARTNER]
-            tied[kept] = k
-            kept += k - distance > lower_values(entries[k])
-        count, distance = kept, distance + 1
-    sums.lower, sums.equal = lower, equal
+    sums.lower, sums.equal = lower, 0
+    if tied_pairs:
+        for k in range(n):
+            p = patient_of(entries[k])
+            tied[SEAT, TIE_LANES + k] = seats[p, SEAT]
+            tied[FIRST_PARTNER, TIE_LANES + k] = seats[p, FIRST_PARTNER]
+            tied[TIES_BEFORE, TIE_LANES + k] = k - lower_values(entries[k])
+        k = TIE_LANES
+        lower = tie_balance(&tied[SEAT, k], &tied[FIRST_PARTNER, k], &tied[TIES_BEFORE, k], n)
+        sums.lower += lower / 2.0

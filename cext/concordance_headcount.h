@@ -53,4 +53,32 @@ TALLY_INLINE int64_t headcount_from(const Headcount *count, size_t seat) {
     return count->in_later_words[word] + count_bits(count->taken[word] >> (seat % SEATS_A_WORD));
 }
 
+enum { TIE_LANES = 64 };
+
+/* Among pairs of equal risk, those in which the one listed later outlives the other, minus the
+ * reverse. Each patient has a seat, the seat of their first partner and the number of ties listed
+ * before them. The three arrays have TIE_LANES zeros before and after. */
+TALLY_INLINE int64_t tie_balance(const int16_t *seat, const int16_t *partner, const int16_t *ties,
+                                 size_t n) {
+    int64_t total = 0;
+    for (size_t done = 0; done < n; done += TIE_LANES) {
+        const int16_t *own_seat = seat + done, *own_partner = partner + done, *before = ties + done;
+        int16_t balance[TIE_LANES] = {0}, longest = 0;
+        for (int k = 0; k < TIE_LANES; k++) longest = before[k] > longest ? before[k] : longest;
+        for (int16_t back = 1; back <= longest; back++) {
+            const int16_t *other_seat = own_seat - back, *other_partner = own_partner - back;
+#pragma GCC unroll 1
+            for (int k = 0; k < TIE_LANES; k++) {
+                int16_t later = own_seat[k] >= other_partner[k], tied = back <= before[k];
+                int16_t earlier = other_seat[k] >= own_partner[k];
+                balance[k] += (later & tied) - (earlier & tied);
+            }
+        }
+        int32_t sum = 0;
+        for (int k = 0; k < TIE_LANES; k++) sum += balance[k];
+        total += sum;
+    }
+    return total;
+}
+
 #endif

@@ -8,8 +8,8 @@ import numpy as np
 
 from concordance_entry cimport patient_of, same_value
 from libc.math cimport isfinite
-from libc.stdint cimport INT32_MAX, int64_t, uint64_t
-from libc.stdlib cimport free, malloc, qsort
+from libc.stdint cimport INT32_MAX, int64_t, uint32_t, uint64_t
+from libc.stdlib cimport qsort
 from libc.string cimport memcpy
 
 cdef extern from "concordance_tally.h":
@@ -19,12 +19,8 @@ cdef enum:
     ROWS_A_TILE = 16
     VALUES_A_CACHE_LINE = 8
 
-cdef struct Valued:
-    double value
-    uint64_t row
-
 cdef object empty = np.empty
-cdef object UINT64 = np.dtype(np.uint64)
+cdef object UINT32 = np.dtype(np.uint32), UINT64 = np.dtype(np.uint64)
 
 
 def sort_columns(const double[:, :] values):
@@ -34,16 +30,17 @@ def sort_columns(const double[:, :] values):
         raise ValueError(f"at most {INT32_MAX - 1:,} patients can be compared")
     entries = empty((values.shape[1], n), UINT64)
     cdef uint64_t[:, ::1] keys = entries
+    cdef uint32_t[:, ::1] last_bits = empty((values.shape[1], n), UINT32)
     cdef uint64_t row_mask = 0
     cdef bint finite
     while row_mask < <uint64_t>n:
         row_mask = 2 * row_mask + 1
     with nogil:
-        finite = _pack(values, row_mask, keys)
+        finite = _pack(values, row_mask, keys, last_bits)
     entries.sort()
     with nogil:
         for column in range(keys.shape[0]):
-            _settle(values[:, column], row_mask, keys[column])
+            _settle(last_bits[column], row_mask, keys[column])
     return entries, finite
 
 
@@ -66,15 +63,16 @@ def mean_ranks(const uint64_t[:, ::1] entries):
 
 
 cdef bint _pack(
-    const double[:, :] values, uint64_t row_mask, uint64_t[:, ::1] keys
+    const double[:, :] values, uint64_t row_mask, uint64_t[:, ::1] keys, uint32_t[:, ::1] last_bits
 ) noexcept nogil:
-    # Tiles of rows keep both reads and writes in the cache, in either memory order.
+    # Tiles of rows keep both reads and writes in the cache, unless the columns are contiguous.
     cdef Py_ssize_t n = values.shape[0], first = 0, last, column, row
+    cdef Py_ssize_t tile = n if values.strides[0] == sizeof(double) else ROWS_A_TILE
     cdef bint finite = True
     cdef double value
     cdef uint64_t bits = 0
     while first < n:
-        last = min(first + ROWS_A_TILE, n)
+        last = min(first + tile, n)
         for column in range(values.shape[1]):
             if column % VALUES_A_CACHE_LINE == 0 or column == values.shape[1] - 1:
                 for row in range(last, min(last + ROWS_A_TILE, n)):
@@ -86,52 +84,55 @@ cdef bint _pack(
                 # As unsigned integers, these are in the order of the values.
                 bits ^= <uint64_t>(<int64_t>bits >> 63) | (<uint64_t>1 << 63)
                 keys[column, row] = (bits & ~row_mask) | <uint64_t>row
+                last_bits[column, row] = bits & row_mask
         first = last
     return finite
 
 
-cdef int _settle(const double[:] values, uint64_t row_mask, uint64_t[::1] keys) except -1 nogil:
-    """Turn sorted keys into entries."""
-    cdef Py_ssize_t n = keys.shape[0], start = 0, stop
-    cdef uint64_t key
-    cdef bint all_equal
-    while start < n:
-        key = keys[start]
-        keys[start] = <uint64_t>start << 32 | (key & row_mask)
-        stop = start + 1
-        all_equal = True
-        while stop < n and (keys[stop] ^ key) <= row_mask:
-            all_equal &= values[keys[stop] & row_mask] == values[key & row_mask]
-            keys[stop] = <uint64_t>start << 32 | (keys[stop] & row_mask)
-            stop += 1
-        if not all_equal:
-            _sort_exactly(values, keys, start, stop)
-        start = stop
-    return 0
+cdef void _settle(
+    const uint32_t[::1] last_bits, uint64_t row_mask, uint64_t[::1] keys
+) noexcept nogil:
+    """Turn sorted keys into entries, with no branch on ties: in rounded data it would mislead."""
+    cdef Py_ssize_t k = 0, start = 0, in_run
+    cdef uint64_t key, previous = ~keys[0] if keys.shape[0] else 0
+    cdef uint32_t bits, previous_bits = 0
+    while k < keys.shape[0]:
+        key = keys[k]
+        bits = last_bits[key & row_mask]
+        in_run = -<Py_ssize_t>((key ^ previous) <= row_mask)
+        if (bits ^ previous_bits) & in_run:
+            k = _sort_exactly(last_bits, row_mask, keys, start, k)
+            continue
+        start = k + ((start - k) & in_run)
+        keys[k] = <uint64_t>start << 32 | (key & row_mask)
+        previous, previous_bits = key, bits
+        k += 1
 
 
-cdef int _sort_exactly(
-    const double[:] values, uint64_t[::1] entries, Py_ssize_t start, Py_ssize_t stop
-) except -1 nogil:
-    cdef Py_ssize_t count = stop - start, k, level = start
-    cdef Valued *run = <Valued *>malloc(count * sizeof(Valued))
-    if run == NULL:
-        raise MemoryError
-    for k in range(count):
-        run[k].row = patient_of(entries[start + k])
-        run[k].value = values[run[k].row]
-    qsort(run, count, sizeof(Valued), _by_value)
-    for k in range(count):
-        if k and run[k].value != run[k - 1].value:
-            level = start + k
-        entries[start + k] = <uint64_t>level << 32 | run[k].row
-    free(run)
-    return 0
+cdef Py_ssize_t _sort_exactly(
+    const uint32_t[::1] last_bits,
+    uint64_t row_mask,
+    uint64_t[::1] keys,
+    Py_ssize_t start,
+    Py_ssize_t reached,
+) noexcept nogil:
+    """Settle a run whose values differ only in their last bits, and return where it stops."""
+    cdef Py_ssize_t k, row, stop = reached + 1, level = start
+    cdef uint64_t previous, key
+    while stop < keys.shape[0] and (keys[stop] ^ keys[reached]) <= row_mask:
+        stop += 1
+    for k in range(start, stop):
+        row = keys[k] & row_mask
+        keys[k] = <uint64_t>last_bits[row] << 32 | row
+    qsort(&keys[start], stop - start, sizeof(uint64_t), _rising)
+    previous = keys[start]
+    for k in range(start, stop):
+        key = keys[k]
+        level = level if same_value(key, previous) else k
+        keys[k], previous = <uint64_t>level << 32 | patient_of(key), key
+    return stop
 
 
-cdef int _by_value(const void *first, const void *second) noexcept nogil:
-    cdef const Valued *a = <const Valued *>first
-    cdef const Valued *b = <const Valued *>second
-    if a.value < b.value or a.value > b.value:
-        return 1 if a.value > b.value else -1
-    return (a.row > b.row) - (a.row < b.row)
+cdef int _rising(const void *first, const void *second) noexcept nogil:
+    cdef uint64_t a = (<const uint64_t *>first)[0], b = (<const uint64_t *>second)[0]
+    return (a > b) - (a < b)

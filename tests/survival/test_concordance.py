@@ -259,7 +259,8 @@ def test_a_missing_cell_among_many_columns_is_named():
 def test_many_columns_equal_one_at_a_time_at_every_size(method, n):
     d = cohort(n, n, 300)
     d["some_ties"] = d.other.rank() // 5
-    kept, names = d.cluster > 1, ["risk", "other", "some_ties", "strata"]
+    d["long_ties"] = d.other.rank() // 200
+    kept, names = d.cluster > 1, ["risk", "other", "some_ties", "long_ties", "strata"]
     scores = column_concordance(d.time, d.event, d[names], method, None, kept, 20)
     d = d[kept]
     alone = [vo.concordance(d.time, d.event, d[name], method, horizon=20) for name in names]
