@@ -174,10 +174,10 @@ def read_copy(copy: Path) -> Scan:
     finally:
         copy.unlink()
     columns, rows = read["size"].tolist()
-    return Scan(read["intensity"].ravel(), (columns, rows), _date(" ".join(read["scan_date"])))
+    return Scan(read["intensity"].ravel(), (columns, rows), scan_date(" ".join(read["scan_date"])))
 
 
-def _date(text: str) -> str | None:
+def scan_date(text: str) -> str | None:
     for length, pattern in ((10, "%Y-%m-%d"), (8, "%m/%d/%y")):
         try:
             return datetime.strptime(text.strip()[:length], pattern).date().isoformat()

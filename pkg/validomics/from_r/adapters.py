@@ -85,7 +85,7 @@ def mas5_of_batch(
     from validomics.arrays import cel, layout
 
     scans = {
-        name: cel.Scan(cells, (size[0], size[1]), cel._date(date or ""))
+        name: cel.Scan(cells, (size[0], size[1]), cel.scan_date(date or ""))
         for name, cells, date in zip(intensity.index, intensity.to_numpy(), dates, strict=True)
     }
     return vo.mas5(scans, layout.from_fields(cdf) if isinstance(cdf, dict) else cdf, **settings)
