@@ -8,7 +8,7 @@ cd "$(dirname "$0")/.."
 prefix=${CONDA_R_PREFIX:-$PWD/build/conda-r}
 if [ ! -x "$prefix/bin/R" ]; then
     micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
-        r-base r-reticulate r-testthat r-survival
+        r-base r-reticulate r-testthat r-survival r-rmarkdown
 fi
 
 export PATH="$prefix/bin:$PATH" R_HOME="$prefix/lib/R"

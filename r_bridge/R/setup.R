@@ -110,7 +110,11 @@ install_into <- function(env, requirement, python) {
         "create the environment (Debian and Ubuntu need the package python3-venv)")
   }
   message("Installing ", requirement, "\nThis compiles for a few minutes.")
-  run(target, c("-m", "pip", "install", "--quiet", requirement),
+  pip <- c("-m", "pip", "install", "--quiet")
+  run(target, c(pip, "pip>=25.1"), "update pip, whose older versions refuse some git URLs")
+  # pip would keep another commit that has the same version.
+  if (succeeds(target, "import validomics")) pip <- c(pip, "--force-reinstall")
+  run(target, c(pip, requirement),
       "install validomics; the reason is above. It needs a C compiler and Python's headers")
   if (!is_ready(target, NULL)) {
     fail("what was installed does not load, or is not version ", getNamespaceVersion("validomics"),

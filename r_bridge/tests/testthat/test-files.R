@@ -1,5 +1,5 @@
 test_that("what R writes is read back with genes in rows", {
-  cohort <- make_cohort(5, 8)
+  cohort <- make_cohort(5, 60)
   X <- round(cohort$X, 3)
   paths <- tempfile(c("expression", "samples"), fileext = ".csv")
   write.csv(X, paths[1])
