@@ -105,3 +105,35 @@ def test_real_patients_and_batch_effects_raise_no_alarm(data_dir, scale):
                 preparation.subset(genes).apply(patient[None]).values[0].tolist()
                 == patient[genes].tolist()
             )
+
+
+class Columnar:
+    """What a polars table offers: named columns and no index."""
+
+    def __init__(self, frame):
+        self.columns, self._frame = list(frame), frame
+
+    def __getitem__(self, name):
+        return self._frame[name].tolist()
+
+
+@pytest.mark.parametrize(
+    ("columns", "wrap"),
+    [
+        (list("abc"), Columnar),
+        (range(3), pd.DataFrame),
+        ([2, 0, 1], pd.DataFrame),
+        (pd.MultiIndex.from_arrays([list("aab"), [1, 2, 1]]), pd.DataFrame),
+    ],
+)
+def test_columns_match_by_label_of_any_kind(columns, wrap):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(9, 3)), columns=columns)
+    preparation, _ = prepare(wrap(frame))
+    for other in (frame.iloc[:, ::-1], frame.sort_index(axis=1)):
+        np.testing.assert_array_equal(preparation.apply(wrap(other)).values, frame)
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_values_whose_squares_are_no_doubles_are_refused(X, scale):
+    with pytest.raises(ValueError, match="too extreme to take a variance"):
+        prepare(X * scale)

@@ -16,12 +16,13 @@ from validomics.inputs import Floats, as_matrix, has_names, listing
 
 MAX_MISSING = 0.2
 
+_LARGEST = 1e150  # its square is still a double
 _BLOCK_CELLS = 1 << 17
 _PER_FEATURE = ("positions", "medians", "lows", "highs", "magnitudes")
 
 
 def as_labelled(X: Any, name: str = "X") -> Any:
-    """AnnData as a DataFrame over the same memory, and a sparse matrix as an array.
+    """AnnData, or a polars or Arrow table, as a DataFrame; and a sparse matrix as an array.
 
     Anything else passes through, so the result can go to `inputs.align`.
     """
@@ -31,7 +32,12 @@ def as_labelled(X: Any, name: str = "X") -> Any:
         matrix = X.X[:] if getattr(X, "isbacked", False) else X.X
         dense = np.asarray(as_labelled(matrix, name))
         return pd.DataFrame(dense, index=X.obs_names, columns=X.var_names, copy=False)
-    if not isinstance(X, pd.DataFrame | pd.Series) and hasattr(X, "toarray"):
+    if isinstance(X, pd.DataFrame | pd.Series):
+        return X
+    if hasattr(X, "columns"):
+        names = getattr(X, "column_names", X.columns)
+        return pd.DataFrame({name: np.asarray(X[name]) for name in names})
+    if hasattr(X, "toarray"):
         limits.require_memory(8 * X.shape[0] * X.shape[1], f"{name} as a dense matrix")
         return X.astype(np.float64, copy=False).toarray()
     return X
@@ -53,12 +59,16 @@ def as_features(X: Any, name: str = "X") -> tuple[Floats, pd.Index | None, pd.In
     values = as_matrix(X, name, allow_missing=True)
     if not isinstance(X, pd.DataFrame):
         return values, None, None
-    return values, X.index, None if _is_numbering(X.columns) else X.columns
+    if isinstance(X.columns, pd.MultiIndex):
+        return values, X.index, pd.Index(["|".join(map(str, levels)) for levels in X.columns])
+    return values, X.index, X.columns
 
 
-def _is_numbering(columns: pd.Index) -> bool:
-    """Whether these are pandas' own column numbers; other integers are Entrez IDs."""
-    return not has_names(columns) and columns.equals(pd.RangeIndex(len(columns)))
+def _names(columns: pd.Index | None) -> pd.Index | None:
+    """None for pandas' own column numbers; other integers are Entrez IDs."""
+    if columns is None or has_names(columns):
+        return columns
+    return None if columns.equals(pd.RangeIndex(len(columns))) else columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,14 +156,18 @@ class Preparation:
     def _columns(
         self, found: pd.Index | None, width: int, name: str, notes: list[str]
     ) -> NDArray[np.intp]:
-        if self.features is None or found is None:
+        wanted = pd.Index(self.positions) if self.features is None else self.features
+        # Column numbers that have been shuffled or cut on either side still say which is which.
+        numbered = found is not None and not has_names(found) and not has_names(wanted)
+        numbered = numbered and bool(wanted.isin(found).all())
+        if found is None or (not numbered and (self.features is None or _names(found) is None)):
             if width != self.width:
                 raise ValueError(
                     f"{name} has {width:,} features and the training cohort had {self.width:,}; "
                     "without names on both sides they can only be matched by position"
                 )
             return self.positions
-        wanted, found = self.features.astype(str), found.astype(str)
+        wanted, found = wanted.astype(str), found.astype(str)
         if width == self.width and found[self.positions].equals(wanted):
             return self.positions
         single = np.flatnonzero(~found.duplicated(keep=False))
@@ -220,7 +234,7 @@ def prepare(
         name: What messages and notes call this cohort.
     """
     values, samples, features = as_features(X, name)
-    width, notes = values.shape[1], []
+    features, width, notes = _names(features), values.shape[1], []
     gaps = np.isnan(values)
     _require_values(gaps, samples, name)
     missing = gaps.sum(axis=0) if gaps.any() else np.zeros(width, dtype=np.intp)
@@ -243,6 +257,7 @@ def prepare(
         values = _log2(values, offset, samples, features, name)
         notes.append(f"Expression values were transformed to log2({'x + 1' if offset else 'x'}).")
     summary = _summarise(values, len(values) - missing[positions])
+    _require_workable(summary[1], summary[2], positions if features is None else features, name)
     preparation = Preparation(features, positions, width, bool(log2), offset, *summary)
     return preparation, _fill(values, gaps, preparation.medians, samples, name, notes)
 
@@ -261,6 +276,15 @@ def _summarise(values: Floats, seen: NDArray[np.intp]) -> Floats:
         total = np.sum if count.min() == len(values) else np.nansum
         summary[3, part] = total(np.abs(block, out=block), axis=1) / count
     return summary
+
+
+def _require_workable(lows: Floats, highs: Floats, features: Any, name: str) -> None:
+    sizes = np.maximum(-lows, highs)
+    if (extreme := (lows < highs) & ((sizes > _LARGEST) | (sizes < 1 / _LARGEST))).any():
+        raise ValueError(
+            f"in {name}, the features {listing(features[extreme])} have values of about "
+            f"{sizes[extreme][0]:.0e}, too extreme to take a variance of; rescale or drop them"
+        )
 
 
 def _take(matrix: NDArray[Any], columns: NDArray[np.intp]) -> NDArray[Any]:

@@ -39,12 +39,40 @@ def test_ragged_geo_fields_land_under_their_keys(saved):
     assert (list(rest.expression.index), list(chosen.samples.index)) == (["GSM2"], ["GSM1", "GSM3"])
 
 
-@pytest.mark.parametrize("labels", ["1 0 1", "AML ALL aml"])
+@pytest.mark.parametrize("labels", ["0 1 0", "1 2 1", "AML ALL aml"])
 def test_gct_with_cls(saved, labels):
-    cohort = read_cohort(*saved(x=GCT, y=f"3 2 1\n# ALL AML\n{labels}\n"), outcomes=["class"])
+    cohort = read_cohort(*saved(x=GCT, y=f"3 2 1\n# AML ALL\n{labels}\n"), outcomes=["class"])
     assert cohort.samples["class"].to_dict() == {"a": "AML", "b": "ALL", "c": "AML"}
     with pytest.raises(ValueError, match="labels 2 samples"):
         read_cohort(*saved(x=GCT, y="2 2 1\n# ALL AML\n0 1\n"))
+
+
+def test_a_cls_file_that_tools_read_in_two_ways_is_refused(saved):
+    with pytest.raises(ValueError, match="GSEA and GenePattern differ"):
+        read_cohort(*saved(x=GCT, y="3 2 1\n#MUT WT\n1 1 0\n"))
+
+
+def test_a_characteristic_keeps_a_name_that_geo_uses_too(saved):
+    text = GEO.replace("!Sample_title", "!Sample_status").replace("set:", "status:")
+    assert read_samples(*saved(geo=text))["status"].tolist() == ["train", "test: 2", "train"]
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "a\tb\tc\ng0\t0\t0\t0\n",
+        "Name\ta\tb\tc\ng0\t0\t7\t9\n",
+        "Hybridization REF\ta\tb\tc\ngene_id\tcount\tcount\tcount\ng0\t0\t1.5\t2\n",
+    ],
+)
+def test_the_row_under_a_header_does_not_take_its_place(saved, top):
+    found = read_cohort(*saved(x=top + BODY.replace("g", "gene "))).expression
+    assert found.loc["a"].to_dict() == {"g0": 0, "gene 1": 1.5, "gene 2": 4.5}
+
+
+def test_cbioportal_genes_without_a_symbol_stay_apart(saved):
+    x = "Hugo_Symbol\tEntrez_Gene_Id\ta\nNA\t11\t1.5\nNA\t12\t2.5\n"
+    assert read_cohort(*saved(x=x)).expression.loc["a"].to_dict() == {"11": 1.5, "12": 2.5}
 
 
 def test_gct_with_its_own_annotations(saved):

@@ -221,5 +221,5 @@ def test_a_file_too_large_is_refused_before_its_body_is_read(read, monkeypatch):
 
 def test_real_matrix_equals_pandas(data_dir):
     path = data_dir / "maqc/expression.csv.gz"
-    expected = pd.read_csv(path, index_col=0, float_precision="round_trip")
+    expected = pd.read_csv(path, index_col=0, dtype=str).map(float)
     np.testing.assert_array_equal(read_expression(path, genes_in="columns"), expected)

@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from validomics import files
+from validomics.files import tables
+from validomics.files.layout import Layout
 from validomics.files.names import r_name
 from validomics.files.writing import write_results, write_table
 
@@ -56,6 +60,7 @@ def test_each_form_reads_as_the_clean_file(saved, form):
         (CLEAN.replace("node", "size"), "two different columns named 'size'"),
         (CLEAN.replace("id,er,size,node", "er,size,node,"), "names may be shifted"),
         (CLEAN.replace("neg,NA", '"neg,NA'), "quotation mark"),
+        (CLEAN.replace("1e5,pos,", "1e5,").replace(",3\nb", "\nb"), "'22.25' does not fit under"),
         ("a,0.5\nb,0.25\nc,1\n", "has no header"),
         ("id\tdays\na\t1,234\nb\t900\n", "column 'days'.*decimals or thousands"),
     ],
@@ -80,6 +85,9 @@ def test_signs_dates_and_ids_stay_text(saved):
 @pytest.mark.parametrize(
     "text",
     [
+        "er\na\tx\nb\ty\n",
+        "er,site\na,x,north\nb,y,south\n",
+        "er,site\na,x,\nb,y,south\n",
         '"er"\n"a" "x"\n"b" "y"\n',
         "Exported,today\nid,er\na,x\nb,y\n",
         "Cohort A\n\narray 1,er\na,x\nb,y\n",
@@ -87,6 +95,27 @@ def test_signs_dates_and_ids_stay_text(saved):
 )
 def test_header_of_a_table_with_no_numbers(saved, text):
     assert files.read_samples(saved(text))["er"].to_dict() == {"a": "x", "b": "y"}
+
+
+@pytest.mark.parametrize("corner", ["", "name,"])
+def test_a_first_row_with_words_among_numbers_is_no_header(saved, corner):
+    path = saved(corner + "age,size\nS1,>89,<1\nS2,50,2\nS3,40,3\nS4,44,4\n")
+    assert files.read_samples(path)["age"].tolist() == [">89", "50", "40", "44"]
+
+
+@given(
+    st.lists(
+        st.lists(
+            st.sampled_from(["a", "1", "", " b ", '"c"', '""', '"d,e"', 'f"', "h"]), max_size=3
+        ),
+        min_size=1,
+    ),
+    st.sampled_from(["\n", "\r\n"]),
+)
+def test_the_quick_reading_equals_the_csv_modules(rows, end):
+    text, layout = "".join(",".join(row) + end for row in rows), Layout(",", ["h", "a"], [], [], 2)
+    if (quick := tables._regular_columns(text, layout)) is not None:
+        assert quick == tables._checked_columns(text.encode(), layout, "t")
 
 
 def test_rows_without_a_header(saved):
@@ -167,7 +196,23 @@ def test_overwriting_removes_only_our_own_stale_files(tmp_path):
     left = {path.name: path.read_text() for path in tmp_path.glob("[!.]*")}
     assert left == {"kept.csv": "2", "edited.txt": "my remarks", "mine.txt": "1"}
     write_results(tmp_path, {"another analysis.csv": "3"}, overwrite=True)
+    write_results(tmp_path, {"another analysis.csv": "4"}, overwrite=True)
     assert (tmp_path / "kept.csv").exists()
+
+
+def test_stale_files_are_remembered_past_another_analysis(tmp_path):
+    for names in (["a.csv", "stale.csv"], ["live.html"], ["a.csv"]):
+        write_results(tmp_path, dict.fromkeys(names, "1"), overwrite=True)
+    assert sorted(path.name for path in tmp_path.glob("[!.]*")) == ["a.csv", "live.html"]
+
+
+def test_only_a_file_in_a_folder_is_written(tmp_path):
+    frame = pd.DataFrame({"a": [1]})
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(FileExistsError, match="a folder or a device"):
+        write_table(frame, tmp_path / "pipe", overwrite=True)
+    with pytest.raises(FileNotFoundError, match="there is no folder"):
+        write_table(frame, tmp_path / "absent" / "t.csv")
 
 
 def test_writing_keeps_earlier_results(saved):

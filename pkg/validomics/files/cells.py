@@ -122,7 +122,7 @@ def parse_numbers(column: pd.Series) -> pd.Series:
 def plain_numbers(cells: Sequence[str]) -> Floats | None:
     """The cells as floats if all are written as Python writes them, which is quick to try."""
     try:
-        numbers = np.array(cells, dtype=np.float64)
+        numbers = np.fromiter(map(float, cells), np.float64, len(cells))
     except ValueError:
         return None
     return None if "_" in "".join(cells) else numbers

@@ -23,7 +23,7 @@ from validomics.files.expression import (
 )
 from validomics.files.names import column_key, find_column, match_ids
 from validomics.files.source import FilePath
-from validomics.files.tables import default_id, label_spelling, read_cells, to_samples
+from validomics.files.tables import counts_rows, default_id, label_spelling, read_cells, to_samples
 from validomics.inputs import listing
 from validomics.outcomes import label_key
 
@@ -134,6 +134,9 @@ def read_cohort(
     if training is not None:
         _require_new_samples(matrix, training.expression)
         table = _spelt_like(table, training.samples)
+        if key == "" and counts_rows(cells[""]):
+            # Row numbers are no IDs: the first cohort's 1 is another sample.
+            matrix.index = table.index = table.index + f" ({Path(samples).name})"
     return Cohort(matrix, table, tuple(notes))
 
 

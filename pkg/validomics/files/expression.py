@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Any
 
@@ -15,7 +15,7 @@ import pandas as pd
 from validomics import limits
 from validomics.files import formats
 from validomics.files.cells import NUMBER_LIKE, is_summary, is_text, plain_numbers
-from validomics.files.layout import Layout, find_layout
+from validomics.files.layout import Layout, find_layout, is_subheading
 from validomics.files.matrix import MatrixReader
 from validomics.files.names import column_key, match_ids, require_unique, spreadsheet_dates
 from validomics.files.source import FilePath, open_source
@@ -25,6 +25,7 @@ from validomics.inputs import Floats, listing
 _ANNOTATIONS = {"entrezgeneid", "entrezid", "entrez", "geneid", "description", "hugosymbol"}
 _ANNOTATIONS |= {"symbol", "genesymbol", "genename", "genetitle", "gene", "probe", "probeid"}
 _ANNOTATIONS |= {"chr", "chromosome", "start", "end", "strand", "length", "sampleid", "patientid"}
+_ID_WORD = re.compile(r"(?:id|gene|probe|sample|entrez)\D*$", re.IGNORECASE)
 _NO_NAME = ("", "---")
 
 
@@ -86,6 +87,9 @@ def read_grid(path: FilePath) -> Grid:
             layout, stated, labels, _ = formats.gct_layout(source)
         else:
             layout = find_layout(source, skipped=len(formats.geo_preamble(source)) if geo else 0)
+            if len(layout.rows) > 1 and is_subheading(layout.rows[0]):
+                rows, lines = layout.rows[1:], layout.lines[1:]
+                layout = replace(layout, rows=rows, lines=lines, first_line=layout.first_line + 1)
         labels, columns, others = _sort_columns(layout, labels, name)
         reader = MatrixReader(source, layout, labels, columns)
         names, values = reader.read()
@@ -153,7 +157,7 @@ def _sort_columns(
         )
     first = below(0)
     if labels == 1 and first and not any(map(is_text, first)):
-        unlike_ids = header[0] and not re.search("id|gene|probe|sample|entrez", header[0].lower())
+        unlike_ids = header[0] and not _ID_WORD.search(header[0])
         if unlike_ids and (text or 2 * sum("." in c or "," in c for c in first) > len(first)):
             raise ValueError(f"{name}: the first column should name the rows, but holds values")
     return labels, columns, [header[c] for c in sorted(text)]
@@ -164,10 +168,9 @@ def _row_names(labels: list[list[str]], keys: list[str]) -> list[str]:
     if "sampleid" in keys:
         return labels[keys.index("sampleid")]
     if "hugosymbol" in keys and "entrezgeneid" in keys:
-        pairs = zip(
-            labels[keys.index("hugosymbol")], labels[keys.index("entrezgeneid")], strict=True
-        )
-        return [symbol or entrez for symbol, entrez in pairs]
+        symbols, numbers = labels[keys.index("hugosymbol")], labels[keys.index("entrezgeneid")]
+        absent = ("", "NA") if symbols.count("NA") > 1 else ("",)
+        return [n if s in absent else s for s, n in zip(symbols, numbers, strict=True)]
     for column, key in zip(labels[:-1], keys, strict=False):
         if key or not (all(map(str.isdigit, column)) or not any(column)):
             return column

@@ -51,7 +51,8 @@ def geo_samples(source: Source) -> Columns:
         raise ValueError(f"{source.name} has no !Sample_geo_accession line to name its samples")
     columns: Columns = defaultdict(lambda: [""] * len(ids), geo_accession=ids)
     spellings: dict[str, str] = {}
-    for row in rows:
+    # Characteristics go first, so that `status: relapsed` keeps its name and GEO's own yields.
+    for row in sorted(rows, key=lambda row: "characteristics" not in row[0].lower()):
         field = row[0][len("!Sample_") :].lower()
         if extent(row) > len(ids) + 1:
             raise ValueError(f"{source.name}: {row[0]} has more cells than there are samples")
@@ -109,17 +110,17 @@ def cls_samples(source: Source) -> tuple[Columns, list[str]]:
             f"but {len(labels):,} labels and {len(names)} class names follow"
         )
     by_name = {loose(name): name for name in names}
-    by_number = {str(number): name for number, name in enumerate(names)}
+    by_number = [str(number) for number in range(classes)]
     if all(loose(label) in by_name for label in used):
         return {"class": [by_name[loose(label)] for label in labels]}, []
-    if set(used) <= set(by_number):
-        meaning = by_number
-    elif len(used) == classes and used == sorted(used):
-        meaning = dict(zip(used, names, strict=True))
-    else:
+    # GenePattern takes 0 for the first class, and GSEA whichever label comes first.
+    meaning = dict(zip(used, names, strict=False))
+    in_order = used == (by_number if set(used) <= set(by_number) else sorted(used))
+    if len(used) != classes or not in_order:
         raise ValueError(
             f"{source.name}: it is unclear which of the labels {listing(used)} is which of the "
-            f"classes {listing(names)}; write the class names themselves on line 3"
+            f"classes {listing(names)}, as GSEA and GenePattern differ; write the class names "
+            "themselves on line 3"
         )
     key = ", ".join(f"{label} is {name!r}" for label, name in meaning.items())
     return {"class": [meaning[label] for label in labels]}, [f"In the CLS file, {key}."]

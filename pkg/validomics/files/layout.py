@@ -11,7 +11,7 @@ from itertools import groupby
 from statistics import median_high
 
 from validomics.files.cells import NUMBER_LIKE, clean, is_text
-from validomics.files.names import column_key
+from validomics.files.names import column_key, r_name
 from validomics.files.source import Source
 
 _HEAD_LINES = 50
@@ -19,6 +19,7 @@ _HEAD_BYTES = 1 << 15
 _COMPARED_COLUMNS = 40
 _CORNERS = {"id", "idref", "gene", "geneid", "genesymbol", "hugosymbol", "probe", "probeid"}
 _CORNERS |= {"probesetid", "feature", "sample", "sampleid", "patient", "patientid"}
+_DIGITS = re.compile(r"\d+")
 _QUOTED = re.compile(rb'"[^"]*"')
 _NOT_SPACED = re.compile(rb"[\t;|]|,(?!\d)|,(?<!\d,)")  # any separator but a decimal comma
 _COMMENT = re.compile(rb'"?(#|sep=.\s*$)')
@@ -121,6 +122,11 @@ def find_layout(source: Source, columns: Sequence[str] = (), skipped: int = 0) -
     return Layout(separator, header, rows, head[line - skipped :], line + 1)
 
 
+def is_subheading(row: list[str]) -> bool:
+    """Whether a row says one thing over every column, as Firehose's `normalized_count` does."""
+    return len(row) > 2 and len(set(row[1:])) == 1 and is_text(row[1])
+
+
 def extent(row: list[str]) -> int:
     """A row's length without the empty cells at its end."""
     length = len(row)
@@ -149,19 +155,25 @@ def _header_position(
         below = list(rows[at + 1 : at + _HEAD_LINES])
         if column_key(row[0]) in _CORNERS and extent(row) >= max(width, 2):
             return at
-        if column_key(below[0][0]) in _CORNERS:
+        if column_key(below[0][0]) in _CORNERS and not is_subheading(below[0]):
             continue
         words, numbers = _against_numbers(below)
-        over_data = numbers > 2 * words
+        names_columns = len(set(row)) == len(row) > 2 and _filled(row) >= width - 1
+        if not names_columns and _numeric_ids(below):
+            words, numbers = words + numbers, 0
+        over_data = numbers > 2 * words or _recurs(below)
         set_apart = len(below) > 1 and lines[at + 1] - lines[at] > lines[at + 2] - lines[at + 1]
         if at not in plain:
             found = at + 1 in plain and extent(row) >= max(width, 2) and over_data
         elif extent(row) == width - 1 == _filled(row):
             # R's short header has data below it; a title of that length has the header.
-            found = over_data if words or numbers else all(quoted[at:]) or _recurs(below)
-            found = found and extent(below[0]) == width and not (set_apart and not quoted[at])
+            from_r = all(quoted[at:]) or all(r_name(name) == name for name in row)
+            unlike_header = from_r or any(map(str.isdigit, below[0][0]))
+            found = over_data or (unlike_header and not words and not numbers)
+            found = found and len(below[0]) >= width and not (set_apart and not quoted[at])
         elif extent(row) >= width and (2 * _filled(row) > width or _filled(row) == width - 1):
-            found = bool(numbers) or words < (1 if set_apart else 2) or not below[0][0]
+            found = over_data or bool(numbers) or words < (1 if set_apart else 2)
+            found = found or not below[0][0] or is_subheading(below[0])
         else:
             found = extent(row) >= width and _filled(row) > 1 and over_data
         if found:
@@ -174,10 +186,12 @@ def _filled(row: list[str]) -> int:
 
 
 def _recurs(rows: list[list[str]]) -> bool:
-    """Whether the first of these rows of text is like the others, and so no header."""
-    first = rows[0]
-    again = any(a == b for row in rows[1:] for a, b in zip(first, row, strict=False) if a)
-    return again or any(map(str.isdigit, first[0]))
+    """Whether the first row is no header: its labels, or the form of its ID, come again below."""
+    first, later = rows[0], [row for row in rows[1:] if row != rows[0]]
+    form = _DIGITS.sub("0", first[0])
+    if "0" in form and any(_DIGITS.sub("0", row[0]) == form for row in later):
+        return True
+    return any(a == b and is_text(a) for row in later for a, b in zip(first, row, strict=False))
 
 
 def _against_numbers(rows: list[list[str]]) -> tuple[int, int]:
@@ -189,9 +203,13 @@ def _against_numbers(rows: list[list[str]]) -> tuple[int, int]:
         if cell and (2 * len(numeric) > len(below) or not (below or is_text(cell))):
             words += is_text(cell)
             numbers += not is_text(cell)
-    # Whole numbers all along, above fractions all along, are numeric sample IDs.
-    later = [cell for row in rows[1:9] for cell in row[1:_COMPARED_COLUMNS]]
-    fractions = sum("." in cell or "," in cell for cell in later)
-    if all(map(str.isdigit, rows[0][1:_COMPARED_COLUMNS])) and fractions > 0.9 * len(later):
-        return words + numbers, 0
     return words, numbers
+
+
+def _numeric_ids(rows: list[list[str]]) -> bool:
+    """Distinct whole numbers all along, above fractions all along, are sample IDs."""
+    top = rows[0][1:_COMPARED_COLUMNS]
+    if not all(map(str.isdigit, top)) or len(set(top)) < len(top):
+        return False
+    later = [cell for row in rows[1:9] for cell in row[1:_COMPARED_COLUMNS]]
+    return sum("." in cell or "," in cell for cell in later) > 0.9 * len(later)

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
-from validomics.files.names import find_column
+from validomics.files.names import column_key, find_column
 from validomics.inputs import listing
 from validomics.outcomes import Flags, label_key
 
 _TRAINING_LABELS = {"train", "training", "discovery", "development", "derivation"}
+_PATIENT = re.compile(
+    r"(?:bcr)?(?:patient|subject|participant|individual|donor)(?:id|identifier|no|number|barcode)?"
+)
+# With fewer labels, such a column says what kind of subject each is, not which one.
+_FEWEST_PATIENTS = 7
 
 
 def _keys(table: pd.DataFrame, name: str) -> pd.Series:
@@ -19,7 +25,7 @@ def _keys(table: pd.DataFrame, name: str) -> pd.Series:
 
 
 def in_subset(table: pd.DataFrame, conditions: Iterable[str], cohort: str) -> Flags:
-    """The rows that meet every `COLUMN=VALUE`."""
+    """The rows that meet every `COLUMN=VALUE`; `COLUMN=A,B` takes either value."""
     keep = np.ones(len(table), bool)
     for condition in conditions:
         name, equals, value = condition.partition("=")
@@ -27,9 +33,11 @@ def in_subset(table: pd.DataFrame, conditions: Iterable[str], cohort: str) -> Fl
             raise ValueError(f"write a subset as COLUMN=VALUE, such as er=0; got {condition!r}")
         keys = _keys(table, name)
         found = keys[keep].dropna().unique()
-        keep &= keys.isin([label_key(value)]).to_numpy()
-        if not keep.any():
-            raise ValueError(f"no sample of {cohort} has {condition}; it has {listing(found)}")
+        values = [value] if label_key(value) in found else value.split(",")
+        for one in values:
+            if label_key(one) not in found:
+                raise ValueError(f"no sample of {cohort} has {name}={one}; it has {listing(found)}")
+        keep &= keys.isin(list(map(label_key, values))).to_numpy()
     return keep
 
 
@@ -43,3 +51,20 @@ def training_label(table: pd.DataFrame, name: str, stated: str | None) -> str:
         fix = "name the training one with --training" if len(found) == 2 else "it needs two"
         raise ValueError(f"the split column {name!r} has the labels {listing(found)}; {fix}")
     return training[0]
+
+
+def repeated_patients(table: pd.DataFrame) -> str | None:
+    """The column, such as `PATIENT_ID`, which shows that some patient gave several samples."""
+    for name in table:
+        if _PATIENT.fullmatch(column_key(name)):
+            patients = table[name].dropna()
+            if _FEWEST_PATIENTS <= patients.nunique() < len(patients):
+                return name
+    return None
+
+
+def patients_of(table: pd.DataFrame, name: str) -> pd.Series:
+    """Each sample's patient. Where the table names none, the sample is a patient of its own."""
+    own = pd.Series("sample " + table.index, table.index)
+    known = column_key(name) in map(column_key, table)
+    return _keys(table, name).astype(object).fillna(own) if known else own

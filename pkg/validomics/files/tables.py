@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import io
 import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from validomics.files import cells, formats
 from validomics.files.layout import (
+    Layout,
     extent,
     find_layout,
     find_separator,
@@ -25,6 +28,7 @@ from validomics.files.source import FilePath, Source, open_source
 from validomics.inputs import Floats, listing
 
 _ID_NAMES = ("sampleid", "sample", "samplename", "id", "geoaccession", "patientid", "patient")
+_SHORT_ROWS_CHECKED = 20
 _ID_ENDING = re.compile(r"(?:^|[\s_.])(?i:id)$|[a-z]I[Dd]$")
 
 
@@ -100,43 +104,92 @@ def read_cells(path: FilePath, columns: Sequence[str] = ()) -> pd.DataFrame:
     marks = {
         cells.certain_mark(column)
         for name, column in found.items()
-        if ("." in (text := "".join(column)) or "," in text)
-        and not any(map(cells.is_text, column[:50]))
+        if not any(map(cells.is_text, column[:50]))
+        and ("." in (text := "".join(column)) or "," in text)
         and not _ID_ENDING.search(name)
     }
     if len(marks := marks - {None}) == 1:
         attrs["decimal"] = marks.pop()
-    table = pd.DataFrame(found, dtype=object)
+    block = np.empty((len(found), len(next(iter(found.values())))), dtype=object)
+    for row, column in zip(block, found.values(), strict=True):
+        row[:] = column
+    table = pd.DataFrame(block.T, columns=pd.Index(found, dtype=object), dtype=object, copy=False)
     table.attrs = attrs
     return table
 
 
 def _plain_columns(source: Source, expected: Sequence[str]) -> tuple[formats.Columns, str]:
     layout = find_layout(source, expected)
-    header, rows = layout.header, []
-    lines, width = chain(layout.lines, source.stream), len(header)
-    for line, row in split_rows(lines, layout.separator, source.name, layout.first_line):
-        if (row[0].startswith("#") and is_comment(row, width)) or row == header:
-            continue
-        if len(row) != width:
-            if extent(row) > width:
-                raise ValueError(
-                    f"{source.name}, line {line}: {row[0][:60]!r} has {extent(row)} cells, but "
-                    f"the header has {width}; is a {layout.separator!r} in a cell left unquoted?"
-                )
-            row = (row + [""] * width)[:width]
-        rows.append(row)
-    if not rows:
-        raise ValueError(f"{source.name} has no rows below its header ({listing(header)})")
+    body = b"".join(layout.lines) + source.stream.read()
+    found = _regular_columns(body.decode(), layout) or _checked_columns(body, layout, source.name)
     columns: formats.Columns = {}
-    for position, name in enumerate(header):
-        column = list(map(itemgetter(position), rows))
+    for position, (name, column) in enumerate(zip(layout.header, found, strict=True)):
         if not name and not any(column):
             continue
         name = name or (f"column {position + 1}" if columns else "")
         if columns.setdefault(name, column) != column:
             raise ValueError(f"{source.name} has two different columns named {name!r}; rename one")
     return columns, layout.separator
+
+
+def _regular_columns(text: str, layout: Layout) -> list[list[str]] | None:
+    """The columns at one stroke, if each line is one whole row with nothing to undo or skip."""
+    separator, width = layout.separator, len(layout.header)
+    if separator == " " or "'" in text or "#" in text:
+        return None
+    if '"' in text:
+        parts = text.split('"')
+        quoted = "".join(parts[1::2])
+        opening = text.count(f'{separator}"') + text.count('\n"') + text.startswith('"')
+        if 2 * opening != len(parts) - 1 or separator in quoted or "\n" in quoted:
+            return None
+        text = "".join(parts)
+    text = (text.replace("\r\n", "\n") if "\r" in text else text).rstrip("\n")
+    # Each line's end becomes a cell of its own, and these must fall in one column.
+    flat = text.replace("\n", f"{separator}\n{separator}").split(separator)
+    ends = text.count("\n")
+    if len(flat) != ends * (width + 1) + width or flat[width :: width + 1].count("\n") != ends:
+        return None
+    columns = [flat[position :: width + 1] for position in range(width)]
+    if not text.isascii() or any(space in text for space in " \t\r" if space != separator):
+        columns = [list(map(str.strip, column)) for column in columns]
+    return None if "" in columns[0] or layout.header[0] in columns[0] else columns
+
+
+def _checked_columns(body: bytes, layout: Layout, name: str) -> list[list[str]]:
+    header, width, rows, short = layout.header, len(layout.header), [], []
+    for line, row in split_rows(io.BytesIO(body), layout.separator, name, layout.first_line):
+        if (row[0].startswith("#") and is_comment(row, width)) or row == header:
+            continue
+        if len(row) != width:
+            if extent(row) > width:
+                raise ValueError(
+                    f"{name}, line {line}: {row[0][:60]!r} has {extent(row)} cells, but "
+                    f"the header has {width}; is a {layout.separator!r} in a cell left unquoted?"
+                )
+            if 1 < len(row) < width:
+                short.append((line, row))
+            row = (row + [""] * width)[:width]
+        rows.append(row)
+    if not rows:
+        raise ValueError(f"{name} has no rows below its header ({listing(header)})")
+    columns = [list(map(itemgetter(position), rows)) for position in range(width)]
+    # Some programs trim a row's empty end. But a lone number among words has slipped.
+    for line, row in short[:_SHORT_ROWS_CHECKED]:
+        kinds = Counter(map(_kind, columns[len(row) - 1]))
+        kind = _kind(row[-1])
+        if kind is not None and kinds[kind] == 1 < kinds[not kind]:
+            raise ValueError(
+                f"{name}, line {line}: {row[0][:60]!r} has {len(row)} cells, but the header has "
+                f"{width}, and {row[-1][:60]!r} does not fit under {header[len(row) - 1]!r}; "
+                "is a cell missing?"
+            )
+    return columns
+
+
+def _kind(cell: str) -> bool | None:
+    """True for a word, False for a number, and None for a missing value."""
+    return None if cell.casefold() in cells.MISSING_NUMBER else cells.is_text(cell)
 
 
 def default_id(table: pd.DataFrame) -> str:
@@ -153,10 +206,15 @@ def default_id(table: pd.DataFrame) -> str:
             return names[keys.index(key)]
     if numbered and len(names) > 1:
         second = table[names[1]]
-        counts_rows = (np.diff(table[""].map(int)) == 1).all() and int(table[""].iloc[0]) <= 1
-        if counts_rows and second.is_unique and all(map(cells.is_text, second)):
+        if counts_rows(table[""]) and second.is_unique and all(map(cells.is_text, second)):
             return names[1]
     return names[0]
+
+
+def counts_rows(column: pd.Series) -> bool:
+    """Whether these cells are R's or pandas' own row numbers."""
+    written = column.tolist()
+    return any(written == list(map(str, range(at, at + len(written)))) for at in (0, 1))
 
 
 def to_samples(table: pd.DataFrame, id_column: str) -> pd.DataFrame:
@@ -177,28 +235,28 @@ def to_samples(table: pd.DataFrame, id_column: str) -> pd.DataFrame:
         table = table.iloc[1:]
     index = pd.Index(table[id_column].tolist(), name=id_column or "sample")
     require_unique(index, f"{source}, column {id_column!r}," if id_column else source)
-    table = table.drop(columns=[id_column, ""], errors="ignore").set_axis(index)
-    typed = {name: _typed(table[name], notes) for name in table}
+    table = table.set_axis(index)
+    typed = {name: _typed(table[name], notes) for name in table if name not in (id_column, "")}
     samples = _with_attrs(typed, table, index)
     samples.attrs["notes"] = tuple(notes)
     return samples
 
 
-def _with_attrs(columns: dict[str, pd.Series], like: pd.DataFrame, index: pd.Index) -> pd.DataFrame:
-    table = pd.DataFrame({name: column.array for name, column in columns.items()}, index=index)
+def _with_attrs(columns: dict[str, Any], like: pd.DataFrame, index: pd.Index) -> pd.DataFrame:
+    table = pd.DataFrame(columns, index=index, copy=False)
     table.attrs = like.attrs
     return table
 
 
-def _text(column: pd.Series) -> pd.Series:
-    return pd.Series([np.nan if c.casefold() in cells.MISSING else c for c in column.tolist()])
+def _text(column: pd.Series) -> list[Any]:
+    return [np.nan if cell.casefold() in cells.MISSING else cell for cell in column.tolist()]
 
 
-def _typed(column: pd.Series, notes: list[str]) -> pd.Series:
+def _typed(column: pd.Series, notes: list[str]) -> Any:
     written = column.tolist()
     if not _ID_ENDING.search(str(column.name)) and (numbers := _numbers(column)) is not None:
         whole = np.array_equal(numbers, numbers.round()) and np.abs(numbers).max() < 2**53
-        return pd.Series(numbers.astype(np.int64) if whole else numbers)
+        return numbers.astype(np.int64) if whole else numbers
     counts = Counter(
         {c: n for c, n in Counter(written).items() if c.casefold() not in cells.MISSING}
     )
@@ -209,7 +267,7 @@ def _typed(column: pd.Series, notes: list[str]) -> pd.Series:
     spelling = {c: commonest.setdefault(label_spelling(c), c) for c, _ in counts.most_common()}
     if changed := [f"{old!r} as {new!r}" for old, new in spelling.items() if old != new]:
         notes.append(f"In the column {column.name!r}, read {', '.join(changed[:10])}.")
-    return pd.Series([spelling.get(cell, np.nan) for cell in written])
+    return [spelling.get(cell, np.nan) for cell in written]
 
 
 def _numbers(column: pd.Series) -> Floats | None:
@@ -227,7 +285,7 @@ def _numbers(column: pd.Series) -> Floats | None:
             return None
         if not all(cells.reads_as_number(cell) for cell in numeric):
             return None
-    return cells.parse_numbers(column).to_numpy()
+    return cells.parse_numbers(column).to_numpy(copy=True)
 
 
 def label_spelling(label: str) -> str:

@@ -23,6 +23,10 @@ _RECORD = ".validomics-files"
 def atomic_path(path: FilePath, overwrite: bool = False) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` only once it is whole."""
     target = Path(path)
+    if target.exists() and not target.is_file():
+        raise FileExistsError(f"{target} is a folder or a device; name a file")
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"cannot write {target}: there is no folder {target.parent}")
     if target.exists() and not overwrite:
         raise FileExistsError(f"{target} exists; choose another name, or ask to overwrite it")
     scratch = target.with_name(f".{uuid.uuid4().hex}.{target.name}")
@@ -57,19 +61,24 @@ def write_results(
     """
     claim_folder(folder, overwrite)
     record = Path(folder) / _RECORD
-    earlier = set(record.read_text("utf-8").splitlines()) if overwrite and record.exists() else ()
+    runs = record.read_text("utf-8").split("\n\n") if overwrite and record.exists() else []
     for name, content in files.items():
         if isinstance(content, str):
             write_text(content, Path(folder) / name, overwrite)
         else:
             write_table(content, Path(folder) / name, overwrite)
-    names = {entry.partition(" ")[2] for entry in earlier}
-    # With no table in common, they are another analysis's results and not stale ones of this.
-    stale = names - set(files) if any(n.endswith(".csv") for n in names & set(files)) else set()
-    for path in Path(folder).iterdir():
-        if path.name in stale and path.is_file() and _entry(path) in earlier:
-            path.unlink()
-    write_text("".join(f"{_entry(Path(folder) / name)}\n" for name in files), record, True)
+    kept = ["\n".join(_entry(Path(folder) / name) for name in files)]
+    for run in runs:
+        entries = {entry.partition(" ")[2]: entry for entry in run.splitlines()}
+        # With no table in common, they are another analysis's results and not stale ones of this.
+        if not any(name.endswith(".csv") and name in files for name in entries):
+            kept.append("\n".join(entry for name, entry in entries.items() if name not in files))
+            continue
+        for path in Path(folder).iterdir():
+            stale = path.name in entries and path.name not in files and path.is_file()
+            if stale and _entry(path) == entries[path.name]:
+                path.unlink()
+    write_text("\n\n".join(filter(None, kept)), record, True)
 
 
 def _entry(path: Path) -> str:
