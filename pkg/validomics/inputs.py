@@ -143,7 +143,7 @@ def as_count(value: Any, name: str, minimum: int = 0) -> int:
 
 def group_codes(groups: Any, name: str) -> tuple[NDArray[np.intp], Any]:
     """Number the groups in order of first appearance; also return their labels."""
-    labels = groups if hasattr(groups, "dtype") else np.asarray(groups, dtype=object)
+    labels = groups if hasattr(groups, "ndim") else np.asarray(groups, dtype=object)
     if labels.ndim == 2 and labels.shape[1] == 1:
         labels = labels[:, 0]
     if labels.ndim != 1:

@@ -18,7 +18,7 @@ def data(tmp_path, monkeypatch):
     )
     samples["set"] = np.where(np.arange(120) < 80, "Training", "Validation")
     samples["er"] = np.where(np.arange(120) % 4, "neg", "pos")
-    samples["patient"] = np.arange(120) // 2
+    samples["pair"] = np.arange(120) // 2
     X.T.to_csv("x.csv")
     samples.to_csv("s.csv")
     return X, samples
@@ -56,7 +56,7 @@ def test_a_second_cohort_with_every_extra_and_awkward_names(data, tmp_path):
         part.to_csv(f"s{name}.csv")
     sets = [f"set{i}\tna\t" + "\t".join(X.columns[i::5]) for i in range(5)]
     (tmp_path / "sets.gmt").write_text("\n".join(sets))
-    options = "--validation xValidation.csv sValidation.csv --groups patient --batches er -o out "
+    options = "--validation xValidation.csv sValidation.csv --groups pair --batches er -o out "
     options += "--permutations 2 --learning-curve --sets sets.gmt --selectors welch,metagene"
     assert study(options, "xTraining.csv sTraining.csv") == 0
     page = (tmp_path / "out/report.html").read_text()
@@ -69,12 +69,45 @@ def test_a_second_cohort_with_every_extra_and_awkward_names(data, tmp_path):
     assert not (tmp_path / "out/.checkpoint").exists()
 
 
+@pytest.fixture
+def studied(monkeypatch):
+    """The studies that the command would have written."""
+    found = []
+    monkeypatch.setattr(
+        "validomics.cli.study.write_study", lambda result, *_, **__: found.append(result)
+    )
+    return found
+
+
+def test_a_patient_column_keeps_samples_together_unasked(data, studied, capsys):
+    _, samples = data
+    samples.assign(PATIENT_ID=samples.pair.where(samples.pair > 0)).to_csv("s.csv")
+    assert study("") == 0
+    assert "120 samples in 61 groups" in studied[0].answer
+    samples.assign(PATIENT_ID=np.arange(120) % 80).to_csv("s.csv")
+    assert study("--split set") == 2
+    assert "in both the training and the validation" in capsys.readouterr().err
+
+
+def test_row_numbers_in_two_cohorts_are_no_shared_ids(data, studied):
+    X, samples = data
+    for name, part in samples.groupby("set"):
+        numbers = range(1, len(part) + 1)
+        X.loc[part.index].set_axis(numbers).to_csv(f"x{name}.csv")
+        part.set_axis(numbers).to_csv(f"s{name}.csv")
+    options = "--validation xValidation.csv sValidation.csv --subset er=neg,pos"
+    assert study(options, "xTraining.csv sTraining.csv") == 0
+    assert studied[0].settings["validation samples"] == 40
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ("--split er", "name the training one with --training"),
         ("--split age", "it needs two"),
         ("--subset er=maybe", "no sample of the training cohort has er=maybe"),
+        ("--subset er=neg,maybe", "no sample of the training cohort has er=maybe"),
+        ("--subset age=0,1 --learning-curve", "a learning curve needs at least 11"),
         ("--subset er", "COLUMN=VALUE"),
         ("--covariates response", "cannot also be a covariate"),
         ("--groups nobody", "nobody"),

@@ -180,3 +180,11 @@ def test_the_winner_on_noise_is_not_confident():
         result = vo.study(X[:60], y[:60], (X[60:], y[60:]), sizes=[2, 8], repeats=2, bootstraps=0)
         excess.append(result.performance.loc["validation", "brier"] - 0.25)
     assert np.mean(excess) < 0.01
+
+
+def test_perfect_separation_is_not_told_as_certainty():
+    X, y = cohort()
+    X[:, 0] += 100 * y
+    result = vo.study(X, y, repeats=1, bootstraps=0, permutations=3, **QUICK)
+    assert "1.00 (no interval" in result.answer
+    assert "0.25, the least that 3 shuffles can give" in result.answer

@@ -106,7 +106,7 @@ def test_wrong_files_are_named(result, tmp_path):
 def test_the_version_1_study_still_opens(tmp_path):
     study = vo.load_study(STORED / "study-v1.vos")
     expected = json.loads((STORED / "expected-v1.json").read_text())
-    assert study.answer == expected["answer"]
+    assert study.estimate(by="bootstrap").estimate == pytest.approx(expected["lpo_auc"], rel=1e-12)
     assert study.added_value.se == pytest.approx(expected["added_value_se"], rel=1e-12)
     study.write_report(tmp_path)
     assert (tmp_path / "batches.csv").exists()

@@ -64,7 +64,7 @@ class BatchCheck:
         return self.table
 
     def __repr__(self) -> str:
-        verdict = "is confounded" if self.confounded else "shows no confounding"
+        verdict = "is confounded" if self.confounded else "is not clearly confounded"
         carried = (
             "No batch can be left out and scored on both classes, so the outcome cannot be told "
             "apart from batch."

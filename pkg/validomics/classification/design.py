@@ -65,7 +65,7 @@ def gather_cases(
         raise ValueError(f"the {cohort} cohort needs both a matrix and an outcome")
     refuse_protected_outcome(X, y)
     given = {"X": as_labelled(X), "y": y, "groups": groups}
-    given |= {"covariates": covariates, "batches": batches}
+    given |= {"covariates": as_labelled(covariates), "batches": batches}
     prefix = "" if cohort == "training" else f"{cohort} "
     inputs, index = align(**{prefix + name: value for name, value in given.items()})
     outcome = np.asarray(inputs[1], dtype=object).reshape(len(inputs[1]), -1)
@@ -155,10 +155,10 @@ def _by_feature(genes: list[Floats], covariates: list[Floats]) -> Floats:
     return values
 
 
-def require_class_size(engine: Engine, fewest: int, purpose: str) -> None:
-    found = splits.groups_in_smaller_class(engine.positive, engine.groups, engine.everyone)
+def require_class_size(positive: Flags, groups: Codes, fewest: int, purpose: str) -> None:
+    found = splits.groups_in_smaller_class(positive, groups, np.ones(len(groups), np.int32))
     if found < fewest:
-        unit = "cases" if engine.groups.max() + 1 == len(engine.groups) else "groups"
+        unit = "cases" if groups.max() + 1 == len(groups) else "groups"
         raise ValueError(
             f"the smaller class is too small for the folds: it has {found} training {unit}, "
             f"and {purpose} needs at least {fewest}"

@@ -102,7 +102,7 @@ class FrozenModel:
         threshold = self.threshold if threshold is None else threshold
         if not 0 <= threshold <= 1:
             raise ValueError(f"threshold must be a probability; got {threshold}")
-        (X, covariates), index = align(X=as_labelled(X), covariates=covariates)
+        (X, covariates), index = align(X=as_labelled(X), covariates=as_labelled(covariates))
         prepared = self.preparation.apply(X, "the new matrix")
         clinical, notes = None, list(prepared.notes)
         if self.encoding is not None:

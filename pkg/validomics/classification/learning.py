@@ -17,7 +17,8 @@ from validomics.classification.execution import require_executor, run_tasks
 from validomics.classification.resampling import Task, held_out_aucs, outer_fold, tasks_for
 from validomics.classification.splits import FOLDS, Ints, Stream, generator
 from validomics.estimates import critical_value
-from validomics.inputs import Floats, as_count
+from validomics.inputs import Floats, as_count, group_codes
+from validomics.outcomes import binary_outcome
 from validomics.parallel import thread_count, with_progress
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ class SampleSize:
         low: Where the upper edge of the curve's 95% band does.
         high: Where the lower edge does.
         extrapolated: Whether `patients` lies beyond the largest training size that was tried.
+        met_already: Whether even the band's lower edge reaches it at the smallest size tried.
     """
 
     target: float
@@ -41,6 +43,7 @@ class SampleSize:
     low: float
     high: float
     extrapolated: bool
+    met_already: bool
 
     @property
     def reachable(self) -> bool:
@@ -52,8 +55,10 @@ class SampleSize:
     def __repr__(self) -> str:
         goal = f"An AUC of {self.target:g}"
         if not self.reachable:
-            hope = f"; at best, {self.low:,.0f} patients would do" if self.low < math.inf else ""
+            hope = ", though the 95% band does not rule it out" if self.low < math.inf else ""
             return f"{goal} cannot be reached on the fitted curve{hope}."
+        if self.met_already:
+            return f"{goal} is reached with {self.high:,.0f} training patients, the fewest tried."
         high = f"{self.high:,.0f}" if self.high < math.inf else "no number"
         beyond = ", which is an extrapolation" if self.extrapolated else ""
         return (
@@ -112,7 +117,8 @@ class LearningCurve:
             first = short[-1] + 1 if len(short) else 0
             needed[edge] = float(sizes[first]) if first < len(sizes) else math.inf
         beyond = bool(needed["auc"] > largest)
-        return SampleSize(target, needed["auc"], needed["high"], needed["low"], beyond)
+        met = bool(needed["low"] == sizes[0])
+        return SampleSize(target, needed["auc"], needed["high"], needed["low"], beyond, met)
 
     def to_frame(self) -> pd.DataFrame:
         return self.table
@@ -198,7 +204,7 @@ def learning_curve(
     engine = designs.make_design(
         cases, None, selectors=selectors, classifiers=classifiers, sizes=sizes, log2=log2, seed=seed
     ).engine
-    designs.require_class_size(engine, 2 * FOLDS + 1, "a learning curve")
+    require_enough_for_curve(engine.positive, None, engine.groups)
     designs.require_working_memory(engine, thread_count(n_jobs))
     job = _CurveJob(
         engine, _sample_sizes(engine, sample_sizes), as_count(subsamples, "subsamples", 2)
@@ -208,6 +214,13 @@ def learning_curve(
         folds = np.vstack(list(with_progress(results, len(tasks), "Learning curve", progress)))
     figures = folds.T.reshape(-1, *job.shape)
     return _fit_curve(job, _cohort_se(figures[1]), *figures[:, :-2])
+
+
+def require_enough_for_curve(y: Any, positive: Any, groups: Any) -> None:
+    """Each half of the cohort must fill five folds with both classes."""
+    flags = binary_outcome(y, positive, "the training outcome")
+    codes = np.arange(len(flags)) if groups is None else group_codes(groups, "groups")[0]
+    designs.require_class_size(flags, codes, 2 * FOLDS + 1, "a learning curve")
 
 
 def _sample_sizes(engine: Engine, asked: Any) -> list[int]:

@@ -70,9 +70,11 @@ def plot_information(study: Study) -> Plot:
     figure = Plot(5.5, 3)
     axis = figure.subplots()
     finite = study.information[np.isfinite(study.information)]
-    axis.plot(finite.index, finite)
+    axis.plot(finite.index, finite, marker="o" if len(finite) == 1 else "")
+    axis.xaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5], integer=True, min_n_ticks=1))
     if finite.empty:
-        axis.text(0.5, 0.5, "A feature separates the classes with no spread.", ha="center")
+        remark = "A feature separates the classes with no spread."
+        axis.text(0.5, 0.5, remark, ha="center", transform=axis.transAxes)
     axis.set(xlabel="Features, best first", ylabel="Cumulative Fisher score")
     axis.set_ylim(bottom=0)
     return figure
@@ -90,7 +92,7 @@ def plot_sizes(study: Study) -> Plot:
     for axis, selector, by_classifier in zip(axes, selectors, curves, strict=True):
         lines = axis.plot(aucs.index.unique("size"), by_classifier.T, marker=".", ms=4, lw=1.1)
         axis.set(title=selector, xlabel="Signature size")
-        axis.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+        axis.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
         _chance(axis)
     axes[0].set_ylabel(f"AUC in {'outer' if outer else 'inner'} CV")
     figure.legend(lines, list(classifiers), loc="outside right center")

@@ -181,13 +181,19 @@ class Study:
         inputs = (
             "Expression predicts" if self.clinical is None else "Expression and covariates predict"
         )
-        sentences = [f"{inputs} {outcome} with an AUC of {listed}, when trained on {n} samples."]
+        cohort = f"{n} samples"
+        if self.evidence.groups is not None:
+            cohort += f" in {self.settings['training groups']} groups"
+        sentences = [f"{inputs} {outcome} with an AUC of {listed}, when trained on {cohort}."]
         if self.estimate(BEST, self.evidence.methods[-1]).confidence_interval().low <= 0.5:
-            sentences.append("That is not clearly better than chance.")
+            which = "The last figure" if len(figures) > 1 else "That"
+            sentences.append(f"{which} is not clearly better than chance.")
         if (gain := self.added_value) is not None:
             sentences.append(f"Genes change the covariates' AUC by {_with_interval(gain, '+')}.")
         if self.permutation is not None:
-            sentences.append(f"The permutation p-value is {self.permutation.pvalue:.2g}.")
+            pvalue, count = self.permutation.pvalue, len(self.permutation.null)
+            floor = f", the least that {count:,} shuffles can give" * (pvalue < 1.5 / (count + 1))
+            sentences.append(f"The permutation p-value is {pvalue:.2g}{floor}.")
         if self.batches is not None and self.batches.confounded:
             sentences.append(repr(self.batches))
         return " ".join(sentences)
@@ -201,6 +207,8 @@ class Study:
 def _with_interval(result: Estimate, sign: str = "") -> str:
     low, high = result.confidence_interval()
     interval = f"95% CI {low:{sign}.2f} to {high:{sign}.2f}" if low == low else result.reason
+    if low == high:  # perfect separation of a few cases is no certainty
+        interval = "no interval, as its standard error is 0"
     return f"{result.estimate:{sign}.2f} ({interval})"
 
 

@@ -106,9 +106,10 @@ def study(
         log2=log2,
         seed=seed,
     )
+    cases = design.engine.positive, design.engine.groups
     if repeats:
-        designs.require_class_size(design.engine, splits.FEWEST_FOR_NESTED_CV, "nested 5-fold CV")
-    designs.require_class_size(design.engine, splits.FOLDS, "the inner 5-fold CV")
+        designs.require_class_size(*cases, splits.FEWEST_FOR_NESTED_CV, "nested 5-fold CV")
+    designs.require_class_size(*cases, splits.FOLDS, "the inner 5-fold CV")
     codes = designs.batch_codes(design.training)
     job = StudyJob(design.engine, repeats, bootstraps, permutations, codes and codes[0])
     kept = sum(2 * count * job.record_type(s).itemsize for s, count in job.counts.items())

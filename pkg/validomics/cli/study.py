@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import validomics as vo
+from validomics.cli.cohorts import add_cohort_options, check_cohort_options, choose_cohorts
 from validomics.cli.enrich import add_pathway_options
 from validomics.cli.options import add_output_options, add_reading_options, add_run_options, names
+from validomics.extras import install_advice
 
 _CHECKPOINT = ".checkpoint"
 
@@ -32,10 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--log2", action="store_true", help="take log2 of the expression first")
     add_reading_options(parser)
 
-    add = parser.add_argument_group("cohorts").add_argument
-    add("--subset", action="append", default=[], metavar="COLUMN=VALUE", help="keep these samples")
-    add("--split", metavar="COLUMN", help="a column that marks training and validation samples")
-    add("--training", metavar="LABEL", help="that column's label for training, if not obvious")
+    add = add_cohort_options(parser).add_argument
     add(
         "--validation",
         nargs=2,
@@ -43,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar=("EXPRESSION", "SAMPLES"),
         help="a second cohort",
     )
-    add("--groups", metavar="COLUMN", help="the patient, where one gave several samples")
+    add("--groups", metavar="COLUMN", help="the patient (default: a column such as patient_id)")
     add("--batches", metavar="COLUMN", help="the batch: check confounding and leave each one out")
     add("--covariates", type=names, metavar="A,B", help="columns that are in every model")
 
@@ -65,12 +64,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from validomics.classification.learning import require_enough_for_curve
     from validomics.files.writing import claim_folder
 
     folder = arguments.output
     claim_folder(folder, arguments.overwrite)
     training, validation, notes = _read(arguments)
     gene_sets = _gene_sets(arguments, training["X"].columns)
+    if arguments.learning_curve:
+        require_enough_for_curve(training["y"], arguments.positive, training["groups"])
     shared = {
         name: getattr(arguments, name)
         for name in ("positive", "selectors", "classifiers", "sizes", "log2", "seed")
@@ -85,7 +87,6 @@ def run(arguments: argparse.Namespace) -> None:
     with ExitStack() as cleanup:
         if arguments.scheduler:
             shared["executor"] = cleanup.enter_context(_connect(arguments.scheduler))
-        curve = vo.learning_curve(**training, **shared) if arguments.learning_curve else None
         result = vo.study(
             **training,
             **second,
@@ -96,15 +97,16 @@ def run(arguments: argparse.Namespace) -> None:
             permutations=arguments.permutations,
             checkpoint=folder / _CHECKPOINT,
         )
+        curve = vo.learning_curve(**training, **shared) if arguments.learning_curve else None
 
     sources = ("expression", "samples", "validation", "split", "subset", "groups", "batches")
-    given = {f"--{name}": value for name in sources if (value := getattr(arguments, name))}
+    given = {name: value for name in sources if (value := getattr(arguments, name))}
     given = {k: list(map(str, v)) if isinstance(v, list) else str(v) for k, v in given.items()}
     result = replace(result, notes=(*notes, *result.notes), settings=result.settings | given)
     write_study(
         result, folder, gene_sets=gene_sets, annotation=arguments.annotation, learning_curve=curve
     )
-    (folder / _CHECKPOINT).unlink()
+    (folder / _CHECKPOINT).unlink(missing_ok=True)
 
 
 def write_study(result: vo.Study, folder: Path, **extras: Any) -> None:
@@ -117,50 +119,44 @@ def write_study(result: vo.Study, folder: Path, **extras: Any) -> None:
 
 
 def _read(arguments: argparse.Namespace) -> tuple[dict[str, Any], dict[str, Any] | None, list[str]]:
-    from validomics.files.subsets import training_label
+    from validomics.files import find_column
+    from validomics.files.subsets import repeated_patients
 
-    if arguments.split and arguments.validation:
-        raise ValueError("give --split or --validation, not both")
-    if arguments.training and not arguments.split:
-        raise ValueError("--training names a label of the --split column, so it needs --split")
+    check_cohort_options(arguments)
     how = {"id_column": arguments.id_column, "genes_in": arguments.genes_in}
     how["outcomes"] = [arguments.outcome]
     first, second = vo.read_cohort(arguments.expression, arguments.samples, **how), None
     if arguments.validation:
         second = vo.read_cohort(*arguments.validation, **how, training=first)
-    elif arguments.split:
-        label = training_label(first.samples, arguments.split, arguments.training)
-        second, first = first.split(arguments.split, label)
-    notes = [*first.notes, *(second.notes if second else ())]
-    training = _inputs(arguments, first, "training", notes)
-    return training, _inputs(arguments, second, "validation", notes) if second else None, notes
+    named = (repeated_patients(cohort.samples) for cohort in (first, second) if cohort)
+    patients = None if arguments.groups else next(filter(None, named), None)
+    first, second, notes = choose_cohorts(arguments, first, second)
+    if patients:
+        notes.append(f"Samples with the same {patients!r} stay together in every split.")
+    training = _inputs(arguments, first, patients)
+    batches = arguments.batches and find_column(first.samples, arguments.batches)
+    training["batches"] = first.samples[batches] if batches else None
+    return training, _inputs(arguments, second, patients) if second else None, notes
 
 
-def _inputs(
-    arguments: argparse.Namespace, cohort: Any, role: str, notes: list[str]
-) -> dict[str, Any]:
+def _inputs(arguments: argparse.Namespace, cohort: Any, patients: str | None) -> dict[str, Any]:
     from validomics.files import find_column
-    from validomics.files.subsets import in_subset
+    from validomics.files.subsets import patients_of
 
-    keep = in_subset(cohort.samples, arguments.subset, f"the {role} cohort")
-    if arguments.subset:
-        subset = " and ".join(arguments.subset)
-        notes.append(f"Samples of the {role} cohort with {subset}: {keep.sum()} of {len(keep)}.")
-    table = cohort.samples[keep]
+    table = cohort.samples
 
     def column(name: str | None) -> Any:
         return None if name is None else table[find_column(table, name)]
 
     y = column(arguments.outcome)
-    covariates = [find_column(table, name) for name in arguments.covariates or ()]
+    covariates = list(dict.fromkeys(find_column(table, c) for c in arguments.covariates or ()))
     if y.name in covariates:
         raise ValueError(f"the outcome {y.name!r} cannot also be a covariate")
     return {
-        "X": cohort.expression if keep.all() else cohort.expression[keep],
+        "X": cohort.expression,
         "y": y,
-        "groups": column(arguments.groups),
+        "groups": patients_of(table, patients) if patients else column(arguments.groups),
         "covariates": table[covariates] if covariates else None,
-        "batches": column(arguments.batches) if role == "training" else None,
     }
 
 
@@ -181,5 +177,5 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise ImportError("--scheduler needs Dask: pip install '.[dask]' in the checkout") from None
+        raise ImportError(f"--scheduler needs Dask: {install_advice('dask')}") from None
     return Client(address, set_as_default=False)
