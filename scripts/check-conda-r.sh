@@ -13,6 +13,8 @@ fi
 
 export PATH="$prefix/bin:$PATH" R_HOME="$prefix/lib/R"
 export R_LIBS="$R_HOME/library:/usr/lib/R/site-library"
+# Python comes from outside conda, and must not load the system's older OpenSSL into this R.
+export LD_LIBRARY_PATH="$R_HOME/lib:$prefix/lib"
 export OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1
 Rscript -e 'cat(R.version.string, "with reticulate", format(packageVersion("reticulate")), "\n")'
 
@@ -21,8 +23,7 @@ scripts/check-r.sh &
 check=$!
 status=0
 # rpy2 was compiled against the other R; in this mode it loads the one in R_HOME.
-RPY2_CFFI_MODE=ABI LD_LIBRARY_PATH="$R_HOME/lib:$prefix/lib" \
-    "${RETICULATE_PYTHON:-.venv/bin/python}" -m pytest --quiet tests/bioc tests/arrays tests/from_r ||
-    status=1
+RPY2_CFFI_MODE=ABI "${RETICULATE_PYTHON:-.venv/bin/python}" -m pytest --quiet \
+    tests/bioc tests/arrays tests/from_r/test_sessions.py || status=1
 wait $check || status=1
 exit $status

@@ -122,7 +122,7 @@ vo_identifier_table <- function(package = "org.Hs.eg.db") {
 }
 
 as_gene_sets <- function(x) {
-  structure(read_ragged(x$sizes, x$genes[x$members + 1]), names = as_labels(x$names),
+  structure(read_ragged(diff(x$offsets), x$genes[x$members + 1]), names = as_labels(x$names),
             terms = x$terms, text = attr(x, "text"), python = attr(x, "python"),
             class = "vo_gene_sets")
 }

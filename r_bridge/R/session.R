@@ -30,8 +30,13 @@ start_python <- function() {
   session$scripts <- dirname(script)
   session$wire <- new.env(parent = baseenv())
   sys.source(script, session$wire)
-  modules[[3]]$start(reticulate::r_to_py(session$wire$exchange, convert = TRUE))
+  modules[[3]]$start(reticulate::r_to_py(answer_python, convert = TRUE))
   session$exchange <- reticulate::import("validomics.from_r.calls")$exchange
+}
+
+# Python calls Bioconductor through this. An interrupt must not jump over Python's frames.
+answer_python <- function(request) {
+  tryCatch(session$wire$exchange(request), interrupt = function(condition) NULL)
 }
 
 require_same_version <- function(found) {

@@ -36,7 +36,13 @@ _IN_R_TERMS: list[tuple[str, Any]] = [
 
 def start(caller: session.Caller) -> None:
     """Send calls of Bioconductor back to the R session that we run in."""
-    session.set_caller(caller)
+
+    def call_r(request: bytearray) -> Any:
+        if (reply := caller(request)) is None:
+            raise KeyboardInterrupt
+        return reply
+
+    session.set_caller(call_r)
     # A thread that is waiting for the interpreter's lock when R forks would hang the child.
     tqdm.monitor_interval = 0
 

@@ -25,8 +25,8 @@ _INTERNAL = {
     "Study": {"evidence"},
     "FrozenModel": {"preparation", "encoding", "predictor", "calibration", "is_storable"},
     "FittedClassifier": {"predictor"},
-    "GeneSets": {"offsets"},
 }
+_WITHOUT_TABLE = {"GeneSets", "SnmResult"}  # theirs only repeats the fields, at great length
 
 
 class Presenter(Writer):
@@ -41,9 +41,9 @@ class Presenter(Writer):
         Scalars travel together, which is quicker. The first vector holds the number of parts, their
         order and the numbers; the second the parts' names and the strings. Other parts follow.
         """
-        kind = type(value).__name__
-        parts = {name: getattr(value, name) for name in _shown(type(value))}
-        parts |= {".class": kind, ".text": repr(value)}
+        kind: type = type(value)
+        parts = {name: getattr(value, name) for name in _shown(kind)}
+        parts |= {".class": kind.__name__, ".text": repr(value)}
         parts |= _interval(value) if isinstance(value, Estimate) else self._extras(value, parts)
         numbers = {k: v for k, v in parts.items() if type(v) in (int, float, np.float64)}
         texts = {k: v for k, v in parts.items() if isinstance(v, str)}
@@ -69,9 +69,7 @@ class Presenter(Writer):
             if name in _EXPRESSION and isinstance(part, pd.DataFrame)
         }
         extras: dict[str, Any] = {}
-        if type(value).__name__ == "GeneSets":
-            extras["sizes"] = np.diff(value.offsets)
-        elif hasattr(value, "to_frame") and "normalized" not in matrices:
+        if hasattr(value, "to_frame") and type(value).__name__ not in _WITHOUT_TABLE:
             extras[".table"] = value.to_frame()
         if hasattr(value, "to_bytes"):
             return extras | {".archive": value.to_bytes()}

@@ -75,3 +75,15 @@ test_that("calls work in forked children", {
 test_that("nothing of survival, pROC or affy can be masked", {
   expect_match(getNamespaceExports("validomics"), "^vo_")
 })
+
+test_that("an interrupt while Bioconductor works is an interrupt", {
+  skip_on_os("windows")
+  vo_auc(0:1, 1:2)
+  run <- session$wire$run
+  on.exit(session$wire$run <- run)
+  session$wire$run <- function(request) {
+    tools::pskill(Sys.getpid(), tools::SIGINT)
+    Sys.sleep(10)
+  }
+  expect_identical(tryCatch(vo_identifier_table("slow.db"), interrupt = class)[1], "interrupt")
+})
