@@ -34,7 +34,7 @@ def test_patients_needed_inverts_the_fit(curve):
     assert needed.patients == math.ceil(curve.b / (target - curve.a))
     assert needed.low < needed.patients < needed.high == math.inf
     assert needed.extrapolated
-    assert "cannot be reached" in repr(curve.patients_needed(curve.a + 0.01))
+    assert "is not reached" in repr(curve.patients_needed(curve.a + 0.01))
 
 
 def test_the_band_covers_the_truth_where_the_plain_interval_does_not():

@@ -35,7 +35,7 @@ class SampleSize:
         low: Where the upper edge of the curve's 95% band does.
         high: Where the lower edge does.
         extrapolated: Whether `patients` lies beyond the largest training size that was tried.
-        met_already: Whether even the band's lower edge reaches it at the smallest size tried.
+        fewest_tried: The smallest training size. A figure equal to it means that many or fewer.
     """
 
     target: float
@@ -43,7 +43,7 @@ class SampleSize:
     low: float
     high: float
     extrapolated: bool
-    met_already: bool
+    fewest_tried: float
 
     @property
     def reachable(self) -> bool:
@@ -55,15 +55,22 @@ class SampleSize:
     def __repr__(self) -> str:
         goal = f"An AUC of {self.target:g}"
         if not self.reachable:
-            hope = ", though the 95% band does not rule it out" if self.low < math.inf else ""
-            return f"{goal} cannot be reached on the fitted curve{hope}."
-        if self.met_already:
-            return f"{goal} is reached with {self.high:,.0f} training patients, the fewest tried."
-        high = f"{self.high:,.0f}" if self.high < math.inf else "no number"
+            band = "; its 95% band does not rule that AUC out" if self.low < math.inf else ""
+            return (
+                f"{goal} is not reached by the fitted curve, which can understate what many "
+                f"more patients give{band}."
+            )
+
+        def count(patients: float) -> str:
+            return f"{patients:,.0f}" + " or fewer" * (patients == self.fewest_tried)
+
+        if self.high == self.fewest_tried:
+            return f"{goal} needs {count(self.high)} training patients."
+        high = f"to {count(self.high)}" if self.high < math.inf else "with no upper limit"
         beyond = ", which is an extrapolation" if self.extrapolated else ""
         return (
-            f"{goal} needs about {self.patients:,.0f} training patients{beyond} "
-            f"(plausible range: {self.low:,.0f} to {high})."
+            f"{goal} needs about {count(self.patients)} training patients{beyond} "
+            f"(plausible range: from {count(self.low)}, {high})."
         )
 
 
@@ -117,8 +124,9 @@ class LearningCurve:
             first = short[-1] + 1 if len(short) else 0
             needed[edge] = float(sizes[first]) if first < len(sizes) else math.inf
         beyond = bool(needed["auc"] > largest)
-        met = bool(needed["low"] == sizes[0])
-        return SampleSize(target, needed["auc"], needed["high"], needed["low"], beyond, met)
+        return SampleSize(
+            target, needed["auc"], needed["high"], needed["low"], beyond, float(sizes[0])
+        )
 
     def to_frame(self) -> pd.DataFrame:
         return self.table

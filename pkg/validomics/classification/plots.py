@@ -46,7 +46,7 @@ def _height(study: Study) -> float:
 @styled
 def plot_models(study: Study) -> Plot:
     methods = study.evidence.methods
-    figure = Plot(2.6 + 2.3 * len(methods), _height(study))
+    figure = Plot(2.6 + 2.3 * len(methods), _height(study) + 0.3)
     axes = figure.subplots(1, len(methods), sharex=True, sharey=True, squeeze=False)[0]
     positions, colours = _model_axis(axes[0], study)
     rows = _rows(study)
@@ -58,10 +58,11 @@ def plot_models(study: Study) -> Plot:
             positions, (auc - margin).clip(0, 1), (auc + margin).clip(0, 1), colours, lw=1.1
         )
         axis.scatter(auc, positions, 14, colours, zorder=3)
-        axis.axvline(auc[0], color="black", linewidth=0.5)
+        line = axis.axvline(auc[0], color="black", linewidth=0.5)
         _chance(axis, vertical=True)
         axis.set(title=_TITLES[method], xlabel="AUC")
         axis.tick_params(axis="y", length=0)
+    figure.legend([line], ["AUC of the best of the grid"], loc="outside lower right")
     return figure
 
 
