@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from coxdev import CoxDeviance
 from scipy import stats
+from sklearn.neighbors import KNeighborsRegressor
 
 import validomics as vo
 from benchmarks.cohorts import correlated_cohort
@@ -51,6 +52,21 @@ for (k in 1:5) {
     concordancefit(y[!i], drop(both[!i, seq_along(coef(fit))] %*% coef(fit)), reverse = TRUE)
 }
 """
+R_MEAN_RANK = """
+forest <- ranger::ranger(x = clinical, y = y, num.trees = 200, num.threads = 1,
+                         min.node.size = 20, oob.error = FALSE, splitrule = "maxstat")
+rank(predict(coxph(y ~ clinical))) + rank(rowSums(predict(forest, clinical, num.threads = 1)$chf))
+"""
+# Six of the winner's seven models, with 5-fold CV of up to 200 trees.
+R_WINNER = """
+means <- sapply(0:2, function(k) rowMeans(genes[, 10 * k + 1:10])); colnames(means) <- letters[1:3]
+boost <- function(x, i) gbm::gbm.fit(x[i, ], y[i], distribution = "coxph", n.trees = 200,
+                                     interaction.depth = 2, shrinkage = 0.03, verbose = FALSE)
+for (x in list(clinical, means, cbind(clinical, means))) {
+  coxph(y ~ ridge(x, theta = 1))
+  for (k in 0:5) boost(x, rep_len(1:5, nrow(x)) != k)
+}
+"""
 
 
 def outcomes(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -58,6 +74,22 @@ def outcomes(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     hazard = np.exp(0.3 * stats.zscore(X[:, :15]).sum(axis=1) / 2)
     death, end = random.exponential(100 / hazard), random.exponential(130, len(X))
     return np.minimum(death, end).round(1), death < end
+
+
+def coxdev_c(time: np.ndarray, event: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    return CoxDeviance(time, event).c_index(columns)
+
+
+def pandas_metagenes(table: pd.DataFrame, lists: dict[str, list[str]]) -> pd.DataFrame:
+    means = pd.DataFrame({name: table[genes].mean(axis=1) for name, genes in lists.items()})
+    return means - means.median()
+
+
+def sklearn_neighbours(X: np.ndarray, time: np.ndarray, event: np.ndarray, new: np.ndarray):
+    factor = np.abs(coxdev_c(time, event, X) - 0.5) / X.std(axis=0, ddof=1)
+    scores = -CoxDeviance(time, event, tie_breaking="breslow")(np.zeros(len(X))).gradient / 2
+    search = KNeighborsRegressor(max(len(X) // 10, 10), weights="distance")
+    return search.fit(X * factor, scores).predict(new * factor)
 
 
 def rows() -> Iterator[Row]:
@@ -85,11 +117,18 @@ def attractor_rows(X: np.ndarray, large: bool) -> Iterator[Row]:
 
 def feature_rows(X: np.ndarray, large: bool) -> Iterator[Row]:
     size, (time, event) = f"{len(X):,} × {X.shape[1]:,}", outcomes(X)
-    ours = best_time(partial(rank_genes, time, event, X, n_jobs=1))
-    sample = np.asfortranarray(X[:, :2_000])
-    theirs = best_time(lambda: CoxDeviance(time, event).c_index(sample)) * X.shape[1] / 2_000
     peer = "coxdev's C for each gene" + (" (a tenth timed)" if large else "")
-    yield Row("genes ranked by C", "Python", size, ours, peer, theirs, 10 if large else 2)
+    for feature, values in ("genes ranked by C", X), ("the same, two decimals", X.round(2)):
+        ours = best_time(partial(rank_genes, time, event, values, n_jobs=1))
+        sample = np.asfortranarray(values[:, :2_000])
+        theirs = best_time(partial(coxdev_c, time, event, sample)) * X.shape[1] / 2_000
+        yield Row(feature, "Python", size, ours, peer, theirs, 10 if large else 2)
+
+    named = pd.DataFrame(X).add_prefix("g")
+    lists = {name: list(named.columns[at::200][:10]) for at, name in enumerate("ABC")}
+    ours = best_time(lambda: vo.Metagenes(lists).fit_transform(named), 0.3)
+    theirs = best_time(partial(pandas_metagenes, named, lists), 0.3)
+    yield Row("three metagenes", "Python", size, ours, "pandas", theirs)
 
     ratios = (X - X.mean(axis=0)) / 4
     table = pd.DataFrame(ratios)
@@ -141,6 +180,22 @@ def model_rows(X: np.ndarray, folder: Path) -> Iterator[Row]:
             yield Row(feature, "Python", size, ours, peer, in_r(code, f"x <- {name}"))
         default_rule = in_r(ranger.replace("maxstat", "logrank"), f"x <- {name}")
         yield Row(feature, "Python", size, ours, "R ranger (log-rank)", default_rule, None)
+
+        new = data + np.random.default_rng(2).normal(size=data.shape)
+        ours = best_time(lambda a=data, b=new: vo.SurvivalNeighbours().fit(a, y).predict(b), 0.3)
+        script = partial(sklearn_neighbours, data.to_numpy(), time, event, new.to_numpy())
+        peer = "scikit-learn and coxdev"
+        yield Row("neighbours, with prediction", "Python", size, ours, peer, best_time(script, 0.3))
+
+    size = f"{len(X):,} × 10"
+    ensemble = vo.MeanRankEnsemble([CoxRegression(), SurvivalForest()])
+    ours = best_time(lambda: ensemble.fit(clinical, y).predict(clinical), 0.3)
+    theirs = in_r(f"{{{R_MEAN_RANK}}}")
+    yield Row("mean rank of Cox and a forest", "Python", size, ours, "R coxph and ranger", theirs)
+    lists = dict(zip("abc", genes.columns[:30].to_numpy().reshape(3, 10), strict=True))
+    winner = vo.WinnerEnsemble(list(clinical), lists, nodes=None, size=None, er=None)
+    ours, theirs = best_time(partial(winner.fit, table, y), 0.3), in_r(f"{{{R_WINNER}}}")
+    yield Row("the winner's recipe", "Python", size, ours, "R coxph and gbm", theirs)
 
     size, peer = f"{len(X):,} × {genes.shape[1]}, 5 folds", "R coxph, penalty given"
     options = {"models": [], "repeats": 1, "n_jobs": 1}

@@ -19,6 +19,8 @@ _MOST_NUMBERED_LEVELS = 10
 _MOST_SPARSE_LEVELS = 20
 # Past this share of unknown labels, a cohort is coded in another way than the training one.
 _MOST_UNSEEN = 0.2
+# Medians this many times apart suggest other units, such as centimetres for millimetres.
+_UNIT_RATIO = 6
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,9 @@ class ClinicalEncoding:
         for variable in self.variables:
             column = _column(table, variable.name)
             if variable.median is not None:
-                gaps = np.isnan(_numbers(variable.name, column))
+                values = _numbers(variable.name, column)
+                gaps = np.isnan(values)
+                sentences += _unit_notes(variable.name, variable.median, values[~gaps])
                 fault, fill = "missing", f"the training median, {variable.median:g}"
             elif variable.levels:
                 gaps = _level_codes(variable, column) < 0
@@ -113,6 +117,13 @@ class ClinicalEncoding:
                     f"who take {fill}."
                 )
         return sentences
+
+
+def _unit_notes(name: str, median: float, values: Floats) -> list[str]:
+    own = float(np.median(values)) if len(values) else 0.0
+    if min(own, median) <= 0 or max(own, median) < _UNIT_RATIO * min(own, median):
+        return []
+    return [f"{name} has the median {own:g}, against {median:g} in training: check its units."]
 
 
 def _require_table(table: Any) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from validomics.inputs import Floats, group_codes, has_names, listing
+from validomics.outcomes import label_key
 
 _PROBES = 64
 
@@ -43,14 +45,16 @@ def refuse_shared_ids(
             "with `groups`, give `validation_groups` too, so that no patient can be in both cohorts"
         )
     if has_names(training) and has_names(validation):
-        _refuse_shared("samples", training, validation)
+        _refuse_shared("samples", training, validation, str)
     if groups is not None:
         patients = group_codes(groups, "groups")[1]
-        _refuse_shared("groups", patients, group_codes(validation_groups, "validation_groups")[1])
+        others = group_codes(validation_groups, "validation_groups")[1]
+        _refuse_shared("groups", patients, others, label_key)
 
 
-def _refuse_shared(what: str, training: pd.Index, validation: pd.Index) -> None:
-    if shared := sorted(set(map(str, training)) & set(map(str, validation))):
+def _refuse_shared(what: str, training: Any, validation: Any, key: Callable[[Any], str]) -> None:
+    known = set(map(key, training))
+    if shared := sorted({str(name) for name in validation if key(name) in known}):
         raise ValueError(
             f"the {what} {listing(shared)} are in both the training and the validation cohort"
         )

@@ -206,3 +206,12 @@ def test_metabric(data_dir, tmp_path, monkeypatch, rscript):
     assert len(table) == 20
     expected = np.array(printed.split(), float)
     assert_allclose(table[["concordance", "se"]].iloc[0], expected, rtol=0, atol=1e-10)
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_outcomes_beside_the_predictions_are_not_models(tmp_path, patients, risks):
+    table = patients[["time", "event"]].assign(relapse=patients.event).join(risks)
+    table.to_csv(path := str(tmp_path / "all.csv"))
+    options = ["--second-event", "relapse", "-q", "-o", str(tmp_path / "out")]
+    assert main(["leaderboard", path, path, *options]) == 0
+    assert set(result(tmp_path, "leaderboard").index) == set(risks)

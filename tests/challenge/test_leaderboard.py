@@ -198,3 +198,10 @@ def test_the_report_keeps_names_as_text(tmp_path):
         board.write_report(tmp_path)
     with pytest.raises(ValueError, match="a manifest with dates"):
         board.plot("history")
+
+
+def test_a_subgroup_variable_needs_a_value(patients, risks):
+    with pytest.raises(ValueError, match="'her2' is missing for every"):
+        vo.leaderboard(
+            patients.time, patients.event, risks, subgroups={"her2": patients.time * np.nan}
+        )

@@ -109,6 +109,24 @@ def test_entrez_ids_that_were_written_as_floats(saved):
         assert read_annotation(path, columns)["entrez"][0] == "7157"
 
 
+@pytest.mark.parametrize("mark", [",", ".", "'", " "])
+def test_entrez_ids_with_thousands_separators(saved, mark):
+    path = saved('entrez;t\n"7,157";2\n672;1\n"100,287,102";3\n'.replace(",", mark))
+    assert read_gene_list(path) == read_gene_list(path, "entrez") == ["7157", "672", "100287102"]
+
+
+def test_two_short_ids_in_a_cell_are_not_one_long_one(saved):
+    table = read_annotation(saved("probe\tentrez\n1_at\t7157\n2_at\t100,287\n"))
+    assert table["entrez"].tolist() == ["7157", "100,287"]
+
+
+@pytest.mark.parametrize("last", [["Total", 3], [None, None]])
+def test_a_total_or_a_remark_costs_a_list_no_gene(tmp_path, last):
+    rows = [["Gene", None], [GENES[0], None], [GENES[1], None], [GENES[2], "check"], last]
+    pd.DataFrame(rows).to_excel(tmp_path / "list.xlsx", header=False, index=False)
+    assert read_gene_list(tmp_path / "list.xlsx") == GENES
+
+
 def test_an_annotation_with_no_header_loses_no_row(saved):
     table = read_annotation(saved("1_at\tTP53\n2_at\tESR1\n"))
     assert table.to_numpy().tolist() == [["1_at", "TP53"], ["2_at", "ESR1"]]

@@ -183,3 +183,14 @@ def test_boosting_names_its_extra(simulate, monkeypatch):
     monkeypatch.setitem(sys.modules, "xgboost", None)
     with pytest.raises(ImportError, match=r"\[boost\]"):
         BoostedCox().fit(simulate().clinical, simulate().y)
+
+
+@pytest.mark.filterwarnings("ignore:a coefficient may be infinite")
+@pytest.mark.parametrize("penalty", [0, "auto"])
+def test_a_variable_that_orders_the_events_keeps_its_direction(penalty):
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        X = random.normal(size=(80, 30 if penalty else 3))
+        y = pd.DataFrame({"time": np.exp(-X[:, 0]), "event": random.random(80) < 0.7})
+        X[:, 0] += random.normal(0, 0.01 * (seed % 2), 80)
+        assert CoxRegression(penalty).fit(X, y).score(X, y) > 0.9

@@ -142,6 +142,9 @@ def test_bad_input_is_refused_before_any_fit(simulate, monkeypatch):
     for changes, message in (
         ({"clinical": cohort.clinical.assign(os=cohort.time * 12)}, "'os' is the time itself"),
         ({"clinical": cohort.clinical.assign(alive=~cohort.event)}, "'alive' is the event itself"),
+        ({"clinical": cohort.clinical.assign(left=(-60 * cohort.time).round())}, "is the time"),
+        ({"expression": cohort.expression.assign(os=cohort.time)}, "'os' of expression is the"),
+        ({"time": pd.to_datetime(cohort.time, unit="D")}, "holds dates"),
         ({"expression": protected}, "snm protected"),
         ({"expression": cohort.expression[1:]}, "same samples"),
         ({"expression": None, "clinical": None}, "needs"),
@@ -216,3 +219,10 @@ def test_a_patient_in_both_cohorts_is_known_under_another_id(simulate, without):
     new = {k: pd.concat([v, cohort[k][3:4].rename(index={"P3": "again"})]) for k, v in new.items()}
     with pytest.raises(ValueError, match=r"'again'.*'P3'"):
         prognosis(**cohort | {without: None}, validation=new, **QUICK)
+
+
+def test_other_units_in_validation_are_pointed_out(simulate):
+    new = simulate(seed=1, prefix="V")
+    in_months = parts(new, clinical=new.clinical.assign(age=12 * new.clinical["age"]))
+    found = prognosis(**parts(simulate()), validation=in_months, **QUICK)
+    assert sum("check its units" in note for note in found.notes) == 1

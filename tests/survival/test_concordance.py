@@ -265,3 +265,10 @@ def test_many_columns_equal_one_at_a_time_at_every_size(method, n):
     d = d[kept]
     alone = [vo.concordance(d.time, d.event, d[name], method, horizon=20) for name in names]
     assert_allclose(scores, [fit.estimate for fit in alone], atol=1e-12)
+
+
+def test_strata_may_be_a_table_of_one_column_but_times_may_not_be_dates():
+    strata = pd.DataFrame({"site": list("aabb")})
+    assert vo.concordance([1, 2, 3, 4], [1] * 4, [2, 1, 4, 3], strata=strata).estimate == 1
+    with pytest.raises(ValueError, match="time holds dates"):
+        vo.concordance(pd.to_datetime(TIME, unit="D"), EVENT, RISK)

@@ -55,6 +55,7 @@ class Challenge:
         event_value: str | None,
         sets: str | None,
         phases: Sequence[str] | None,
+        second_endpoint: Sequence[str | None] = (),
     ) -> Self:
         patients = read_samples(outcomes, id_column, [name for name in (time, event) if name])
         time, event = outcome_columns(patients, time, event)
@@ -66,7 +67,7 @@ class Challenge:
             raise ValueError("--phases orders the test sets, so name their column with --test-sets")
         membership = _phase_of(patients[sets], phases) if sets else None
         entries = read_manifest(manifest) if manifest else None
-        not_models = [time, event, *([sets] if sets else [])]
+        not_models = [name for name in (time, event, sets, *second_endpoint) if name]
         other_inputs = [outcomes, *([manifest] if manifest else [])]
         submissions = read_submissions(predictions, not_models, other_inputs)
         return cls(patients, time, event, event_value, membership, submissions, entries)

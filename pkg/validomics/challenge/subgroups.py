@@ -26,6 +26,8 @@ def subgroup_levels(
     for name, values in variables.items():
         grouped = _cut(values, cut_points[name]) if name in cut_points else pd.Categorical(values)
         grouped = grouped.remove_unused_categories()
+        if not len(grouped.categories):
+            raise ValueError(f"the subgroup variable {name!r} is missing for every scored patient")
         if len(grouped.categories) > MOST_LEVELS:
             raise ValueError(
                 f"the subgroup variable {name!r} has {len(grouped.categories):,} levels, and at "

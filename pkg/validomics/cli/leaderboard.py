@@ -82,6 +82,7 @@ def run(arguments: argparse.Namespace) -> None:
         event_value=a.event_value,
         sets=a.test_sets,
         phases=a.phases,
+        second_endpoint=(a.second_time, a.second_event),
     )
     files = {} if a.live else _final_files(challenge, a)
     if a.live or challenge.has_live_phase:

@@ -20,10 +20,9 @@ from validomics.cli.options import (
     names,
 )
 from validomics.files import Cohort, find_column, read_cohort, read_samples
-from validomics.files.names import column_key
+from validomics.files.subsets import repeated_patients
 from validomics.files.writing import claim_folder
 from validomics.inputs import listing
-from validomics.outcomes import label_key
 from validomics.prognostic.ensembles import WinnerEnsemble
 from validomics.prognostic.signature import read_profile
 
@@ -153,12 +152,12 @@ def _cohort(
 
 def _refuse_repeated_patients(cohorts: list[Cohort]) -> None:
     """cBioPortal's tables, among others, name the patient that each sample came from."""
-    columns = [c.samples[n] for c in cohorts for n in c.samples if column_key(n) == "patientid"]
-    patients = pd.Index([label_key(name) for column in columns for name in column.dropna()])
-    if patients.has_duplicates:
+    table = pd.concat([cohort.samples for cohort in cohorts])
+    if name := repeated_patients(table):
+        patients = table[name].dropna()
         raise ValueError(
-            f"the patients {listing(patients[patients.duplicated()].unique())} have several "
-            "samples, which would be both trained on and tested; keep one for each, as by --subset"
+            f"by {name!r}, the patients {listing(patients[patients.duplicated()].unique())} have "
+            "several samples, which would be both trained on and tested; keep one, as by --subset"
         )
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from validomics.files import find_column, read_rows, read_table, read_text
+from validomics.files.cells import is_summary
 from validomics.files.writing import FilePath
 from validomics.inputs import listing
 from validomics.pathways.gmt import parse_gmt
@@ -20,6 +21,8 @@ Rows = list[list[str]]
 _GENE_WORDS = re.compile(r"\D*(gene|symbol|entrez|ensembl|probe|feature)\D*", re.IGNORECASE)
 _SET_WORDS = re.compile(r"\D*((?<!probe)(?<!probe[ _.])set|term|path|gs_name)\D*", re.IGNORECASE)
 _FLOAT = re.compile(r"\d+\.00?|\d(\.\d+)?[eE]\+\d+")
+_GROUPED = re.compile(r"[1-9]\d{0,2}([,.'’\s]\d{3})+")
+_NO_GENE = {"", "NA", "-", "---"}
 _DEFAULT_HEADERS = {"x", "0", "V1", "ID", "NAME"}  # among them, what R and pandas write
 
 
@@ -40,13 +43,13 @@ def read_gene_list(path: FilePath, column: str | None = None) -> list[str]:
     """
     if column is not None:
         table = read_table(path, [column])
-        return [_as_integer(cell) for cell in table[find_column(table, column)].dropna()]
+        return _as_integers(table[find_column(table, column)].dropna().tolist())
     rows = _content(path)
     if len(rows) == 1:
         cells = [word for cell in rows[0] for word in re.split(r"[\s,;]+", cell)]
     else:
         cells = _gene_column(rows, path)
-    genes = _without_header([cell for cell in cells if cell and cell != "NA"])
+    genes = _without_header([cell for cell in cells if cell not in _NO_GENE])
     if not genes:
         raise ValueError(f"{path} holds no genes")
     return genes
@@ -55,18 +58,29 @@ def read_gene_list(path: FilePath, column: str | None = None) -> list[str]:
 def _content(path: FilePath) -> Rows:
     """The rows and columns that hold something, all of one length, without comments and titles."""
     rows = [row for row in read_rows(path) if any(row) and not row[0].startswith(("#", "sep="))]
+    if rows and is_summary(next(filter(None, rows[-1]))):
+        rows.pop()
     if not rows:
         raise ValueError(f"{path} is empty")
     columns = [column for column in zip_longest(*rows, fillvalue="") if any(column)]
-    rows = [list(map(_as_integer, row)) for row in zip(*columns, strict=True)]
-    return rows[next((at for at, row in enumerate(rows) if any(row[1:])), 0) :]
+    rows = list(map(list, zip(*map(_as_integers, columns), strict=True)))
+    wide = [at for at, row in enumerate(rows) if any(row[1:])]
+    # Rows of one cell above a table are titles; above a few remarks, they are genes.
+    return rows[wide[0] :] if wide and wide[0] <= len(wide) else rows
 
 
-def _as_integer(cell: str) -> str:
-    """Entrez IDs from a column of floats: pandas writes 7157.0, and R writes 1e+05."""
-    if _FLOAT.fullmatch(cell) and float(cell).is_integer():
-        return str(int(float(cell)))
-    return cell
+def _as_integers(cells: Sequence[str]) -> list[str]:
+    """Entrez IDs saved as numbers: pandas writes 7157.0, R 1e+05 and a spreadsheet 7,157."""
+    # Beside a plain 7157, the cell 100,287 lists two genes.
+    grouped = len(cells) > 1 and not any(len(cell) > 3 and cell.isdigit() for cell in cells)
+
+    def plain(cell: str) -> str:
+        if grouped and _GROUPED.fullmatch(cell):
+            return re.sub(r"\D", "", cell)
+        whole = _FLOAT.fullmatch(cell) and float(cell).is_integer()
+        return str(int(float(cell))) if whole else cell
+
+    return [plain(cell) if cell[:1].isdigit() else cell for cell in cells]
 
 
 def _gene_column(rows: Rows, path: FilePath) -> list[str]:
@@ -110,7 +124,8 @@ def read_annotation(path: FilePath, columns: Sequence[str] = ()) -> pd.DataFrame
     if not columns:
         return _table(path)
     table = read_table(path, columns)
-    return table[[find_column(table, name) for name in columns]].map(_as_integer, "ignore")
+    chosen = table[[find_column(table, name) for name in columns]].fillna("")
+    return chosen.apply(lambda cells: _as_integers(cells.tolist()))
 
 
 def _table(path: FilePath) -> pd.DataFrame:

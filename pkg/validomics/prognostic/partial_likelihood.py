@@ -84,8 +84,9 @@ def maximise(
         step = _newton_step(likelihood, design, beta, penalties + _DAMPING, score)
         if score @ step < _GAIN_TOLERANCE:
             # A long step that gains nothing means a likelihood that rises without end.
-            beta = beta + step
-            return Fit(beta, evaluate(beta)[1], bool(np.abs(step).max(initial=0) < 1e-2))
+            if not np.abs(step).max(initial=0) < 1e-2:
+                break
+            return Fit(beta + step, evaluate(beta + step)[1], True)
         step /= max(np.std(design @ step) / _LONGEST_STEP, 1)
         for _ in range(_MOST_STEPS):
             if (trial := evaluate(beta + step))[0] <= loss + _ROUNDING * abs(loss):

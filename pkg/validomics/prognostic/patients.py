@@ -56,6 +56,7 @@ def check_cohorts(
         gaps = np.isnan(as_features(given["expression"])[0])[:, preparation.positions]
         values = np.where(gaps, np.nan, prepared.values) if gaps.any() else prepared.values
         training = replace(training, expression=pd.DataFrame(values, columns=genes, copy=False))
+        _refuse_outcome_among_genes(training.expression, training)
         notes += prepared.notes
     if training.clinical is not None:
         encoding = ClinicalEncoding.learn(training.clinical)
@@ -133,15 +134,32 @@ def _settle_kinds(clinical: pd.DataFrame, encoding: ClinicalEncoding) -> pd.Data
 
 def _refuse_outcome_among_clinical(clinical: pd.DataFrame, patients: Patients) -> None:
     """A whole sample table, passed as the clinical variables, would predict itself."""
-    by_time = pd.Series(patients.time).rank().to_numpy()
     for name, column in clinical.items():
         codes = pd.factorize(column)[0]
         is_event = len(set(codes)) == len(set(zip(codes, patients.event, strict=True))) == 2
-        is_time = column.dtype.kind in "iuf" and np.array_equal(column.rank(), by_time)
+        is_time = column.dtype.kind in "iuf" and _same_order(column, patients.time)
         if (is_event and 0 < patients.event.mean() < 1) or is_time:
             raise ValueError(
                 f"the clinical variable {name!r} is the {'time' if is_time else 'event'} itself; "
                 "leave outcomes out of the clinical variables"
+            )
+
+
+def _same_order(column: pd.Series, time: Floats) -> bool:
+    """Whether a variable is the time in other units, rounded, reversed or with gaps."""
+    both = pd.DataFrame({"column": column.to_numpy(float, na_value=np.nan), "time": time})
+    return bool(abs(both.corr("spearman", min_periods=10).iloc[0, 1]) > 0.99)
+
+
+def _refuse_outcome_among_genes(expression: pd.DataFrame, patients: Patients) -> None:
+    values = expression.to_numpy()
+    for name, outcome in ("time", patients.time), ("event", patients.event):
+        suspects = np.flatnonzero(values[0] == outcome[0])
+        same = suspects[(values[:, suspects] == outcome[:, None]).all(axis=0)]
+        if len(same) and outcome.min() < outcome.max():
+            raise ValueError(
+                f"the column {listing(expression.columns[same])} of expression is the {name} "
+                "itself; leave outcomes out of the matrix"
             )
 
 

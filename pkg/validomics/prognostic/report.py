@@ -46,12 +46,13 @@ def report(result: Prognosis) -> str:
     page, settings = Page("Prognosis", result.answer), result.settings
     validated = result.validation_predictions is not None
     first, second = result.compared
+    times = "once" if settings["repeats"] == 1 else f"{settings['repeats']} times"
     page.section(
         "The added value",
         f"The comparison of {first} with {second} was fixed before any model was fitted. C is the "
         "share of pairs of patients in which the earlier event has the higher predicted risk; "
         f"chance is 0.5. The {settings['patients']:,} patients, with {settings['events']:,} "
-        f"events, were split {settings['repeats']} times into {settings['folds']} folds. The "
+        f"events, were split {times} into {settings['folds']} folds. The "
         "interval from cross-validation allows for overlapping training sets (Nadeau and Bengio).",
     )
     page.table(_headed(result.comparisons().drop(columns="statistic").reset_index()))

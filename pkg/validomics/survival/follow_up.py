@@ -27,7 +27,13 @@ EVENT_WORDS = frozenset({"event", "status", "fustat", "dead", "death", "died", "
 
 def follow_up_times(time: Any, name: str = "time") -> Floats:
     """Times as a vector. A negative one is refused: it is usually a code for "unknown"."""
+    _refuse_dates(time, name)
     return _not_negative(time, name)
+
+
+def _refuse_dates(time: Any, name: str) -> None:
+    if getattr(getattr(time, "dtype", None), "kind", None) == "M":
+        raise ValueError(f"{name} holds dates; subtract the date of each patient's entry")
 
 
 def _not_negative(values: Any, name: str) -> Floats:
@@ -62,6 +68,7 @@ def make_timeline(
         raise ValueError(f"method must be one of {listing(METHODS)}; got {method!r}")
     if horizon is not None and not horizon >= 0:
         raise ValueError(f"horizon must be a time, in the units of `time`; got {horizon!r}")
+    _refuse_dates(time, "time")
     times, order = sorted_vector(time, "time")
     timeline = Timeline(
         times,
