@@ -145,7 +145,7 @@ def group_codes(groups: Any, name: str) -> tuple[NDArray[np.intp], Any]:
     """Number the groups in order of first appearance; also return their labels."""
     labels = groups if hasattr(groups, "ndim") else np.asarray(groups, dtype=object)
     if labels.ndim == 2 and labels.shape[1] == 1:
-        labels = labels[:, 0]
+        labels = np.asarray(labels)[:, 0]
     if labels.ndim != 1:
         raise ValueError(f"{name} must have one label for each sample; its shape is {labels.shape}")
     codes, distinct = pd.factorize(labels)
