@@ -44,5 +44,5 @@ echo "options(repos = c(CRAN = 'file://$work/repository'))" >profile.R
 export R_PROFILE_USER="$work/profile.R" _R_CHECK_TESTS_NLINES_=0
 R CMD build r_bridge
 R CMD check --no-manual --no-vignettes validomics_*.tar.gz
-tail -n 12 validomics.Rcheck/tests/testthat.Rout | grep FAIL
+tail -n 12 validomics.Rcheck/tests/testthat.Rout | grep FAIL | uniq
 ! grep -E '^Status:.*(ERROR|WARNING)' validomics.Rcheck/00check.log

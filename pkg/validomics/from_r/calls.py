@@ -38,7 +38,12 @@ def start(caller: session.Caller) -> None:
     """Send calls of Bioconductor back to the R session that we run in."""
 
     def call_r(request: bytearray) -> Any:
-        if (reply := caller(request)) is None:
+        # R's errors come back in the reply, so only an interrupt can leave us without one.
+        try:
+            reply = caller(request)
+        except RuntimeError:
+            reply = None
+        if reply is None:
             raise KeyboardInterrupt
         return reply
 
