@@ -9,7 +9,7 @@ import numpy as np
 from concordance_entry cimport patient_of, same_value
 from libc.math cimport isfinite
 from libc.stdint cimport INT32_MAX, int64_t, uint32_t, uint64_t
-from libc.stdlib cimport qsort
+from libc.stdlib cimport free, malloc, qsort
 from libc.string cimport memcpy
 
 cdef extern from "concordance_tally.h":
@@ -20,7 +20,7 @@ cdef enum:
     VALUES_A_CACHE_LINE = 8
 
 cdef object empty = np.empty
-cdef object UINT32 = np.dtype(np.uint32), UINT64 = np.dtype(np.uint64)
+cdef object UINT64 = np.dtype(np.uint64)
 
 
 def sort_columns(const double[:, :] values):
@@ -30,17 +30,22 @@ def sort_columns(const double[:, :] values):
         raise ValueError(f"at most {INT32_MAX - 1:,} patients can be compared")
     entries = empty((values.shape[1], n), UINT64)
     cdef uint64_t[:, ::1] keys = entries
-    cdef uint32_t[:, ::1] last_bits = empty((values.shape[1], n), UINT32)
     cdef uint64_t row_mask = 0
     cdef bint finite
     while row_mask < <uint64_t>n:
         row_mask = 2 * row_mask + 1
-    with nogil:
-        finite = _pack(values, row_mask, keys, last_bits)
-    entries.sort()
-    with nogil:
-        for column in range(keys.shape[0]):
-            _settle(last_bits[column], row_mask, keys[column])
+    cdef uint32_t *last_bits = <uint32_t *>malloc((keys.shape[0] * n + 1) * sizeof(uint32_t))
+    if last_bits == NULL:
+        raise MemoryError
+    try:
+        with nogil:
+            finite = _pack(values, row_mask, keys, last_bits)
+        entries.sort()
+        with nogil:
+            for column in range(keys.shape[0]):
+                _settle(last_bits + column * n, row_mask, keys[column])
+    finally:
+        free(last_bits)
     return entries, finite
 
 
@@ -63,7 +68,7 @@ def mean_ranks(const uint64_t[:, ::1] entries):
 
 
 cdef bint _pack(
-    const double[:, :] values, uint64_t row_mask, uint64_t[:, ::1] keys, uint32_t[:, ::1] last_bits
+    const double[:, :] values, uint64_t row_mask, uint64_t[:, ::1] keys, uint32_t *last_bits
 ) noexcept nogil:
     # Tiles of rows keep both reads and writes in the cache, unless the columns are contiguous.
     cdef Py_ssize_t n = values.shape[0], first = 0, last, column, row
@@ -84,14 +89,12 @@ cdef bint _pack(
                 # As unsigned integers, these are in the order of the values.
                 bits ^= <uint64_t>(<int64_t>bits >> 63) | (<uint64_t>1 << 63)
                 keys[column, row] = (bits & ~row_mask) | <uint64_t>row
-                last_bits[column, row] = bits & row_mask
+                last_bits[column * n + row] = bits & row_mask
         first = last
     return finite
 
 
-cdef void _settle(
-    const uint32_t[::1] last_bits, uint64_t row_mask, uint64_t[::1] keys
-) noexcept nogil:
+cdef void _settle(const uint32_t *last_bits, uint64_t row_mask, uint64_t[::1] keys) noexcept nogil:
     """Turn sorted keys into entries, with no branch on ties: in rounded data it would mislead."""
     cdef Py_ssize_t k = 0, start = 0, in_run
     cdef uint64_t key, previous = ~keys[0] if keys.shape[0] else 0
@@ -110,7 +113,7 @@ cdef void _settle(
 
 
 cdef Py_ssize_t _sort_exactly(
-    const uint32_t[::1] last_bits,
+    const uint32_t *last_bits,
     uint64_t row_mask,
     uint64_t[::1] keys,
     Py_ssize_t start,

@@ -8,8 +8,10 @@ import pytest
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 
+from validomics.prognostic.base import log_rank_scores
 from validomics.prognostic.boosting import BoostedCox
 from validomics.prognostic.cox import CoxRegression
 from validomics.prognostic.ensembles import MeanRankEnsemble
@@ -194,3 +196,22 @@ def test_a_variable_that_orders_the_events_keeps_its_direction(penalty):
         y = pd.DataFrame({"time": np.exp(-X[:, 0]), "event": random.random(80) < 0.7})
         X[:, 0] += random.normal(0, 0.01 * (seed % 2), 80)
         assert CoxRegression(penalty).fit(X, y).score(X, y) > 0.9
+
+
+def test_neighbours_equal_scikit_learns(simulate):
+    cohort, new = simulate(300), simulate(200, seed=1).expression
+    X, model = cohort.expression, SurvivalNeighbours().fit(cohort.expression, cohort.y)
+    scores = log_rank_scores(cohort.time.to_numpy(), cohort.event.to_numpy())
+    factor = model.weights_ / X.std()
+    peer = KNeighborsRegressor(30, weights="distance").fit(X * factor, scores)
+    assert model.predict(new) == pytest.approx(peer.predict(new * factor), abs=1e-9)
+    assert model.training_risk(X.to_numpy()) == pytest.approx(peer.predict(None), abs=1e-9)
+
+
+def test_equally_near_neighbours_all_count_whatever_their_order(simulate):
+    cohort = simulate(300)
+    X = cohort.clinical[["stage"]]
+    risks = SurvivalNeighbours().fit(X, cohort.y).predict(X)
+    scores = pd.Series(log_rank_scores(cohort.time.to_numpy(), cohort.event.to_numpy()), X.index)
+    assert risks == pytest.approx(scores.groupby(X["stage"]).transform("mean").to_numpy())
+    assert len(set(risks)) == 3

@@ -43,24 +43,21 @@ def select(table: pd.DataFrame, names: Iterable[Any], name: str = "X") -> pd.Dat
     return table.iloc[:, positions]
 
 
-def find_genes(columns: pd.Index, genes: Iterable[Any], owner: str) -> pd.Series:
-    """The column of each gene, apart from letter case; None where absent, as under half may be."""
+def find_genes(columns: pd.Index, genes: Iterable[Any], owner: str) -> tuple[dict[Any, Any], list]:
+    """The column of each gene, apart from letter case; and the absent genes, at most half."""
     wanted = list(dict.fromkeys([genes] if isinstance(genes, str) else genes))
-    names = columns.tolist()
-    by_text = {str(name): name for name in names}
-    matches = [by_text.get(str(gene)) for gene in wanted]
-    if None in matches:
-        by_key = {text.strip().casefold(): name for text, name in by_text.items()}
-        keys = [str(gene).strip().casefold() for gene in wanted]
-        matches = [by_key.get(k) if m is None else m for m, k in zip(matches, keys, strict=True)]
-    found = pd.Series(matches, index=wanted, dtype=object)
-    if not wanted or 2 * found.count() < len(wanted):
+    found = {gene: gene for gene in wanted if gene in columns}
+    if len(found) < len(wanted):
+        by_key = {str(name).strip().casefold(): name for name in columns.tolist()}
+        keys = {gene: str(gene).strip().casefold() for gene in wanted}
+        found = {g: found.get(g, by_key[key]) for g, key in keys.items() if key in by_key}
+    if not wanted or 2 * len(found) < len(wanted):
         raise ValueError(
-            f"only {found.count()} of the {len(wanted)} genes of {owner} are in the expression "
+            f"only {len(found)} of the {len(wanted)} genes of {owner} are in the expression "
             f"data, and half are needed. It lists {listing(wanted, 3)}; the data has "
-            f"{listing(names, 3)}"
+            f"{listing(columns, 3)}"
         )
-    return found
+    return found, [gene for gene in wanted if gene not in found]
 
 
 def training_data(X: Any, y: Any) -> tuple[pd.DataFrame, Floats, Flags]:

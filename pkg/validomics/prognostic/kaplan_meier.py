@@ -33,6 +33,6 @@ def curves_by_risk(time: Floats, event: Flags, risks: pd.DataFrame) -> pd.DataFr
         third = ((risk.rank().to_numpy() - 0.5) * len(GROUPS) / len(risk)).astype(int)
         for group in np.unique(third):
             curves[model, GROUPS[group]] = kaplan_meier(time[third == group], event[third == group])
-    return (
-        pd.concat(curves, names=["model", "risk", None]).reset_index([0, 1]).reset_index(drop=True)
-    )
+    table = pd.concat(curves.values(), ignore_index=True)
+    keys = [key for key, curve in curves.items() for _ in range(len(curve))]
+    return pd.concat([pd.DataFrame(keys, columns=["model", "risk"]), table], axis=1)

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from validomics.inputs import Floats, as_count, listing
+from validomics.inputs import Floats, as_count, as_matrix, listing
 from validomics.prognostic.attractors import scan_attractors
-from validomics.prognostic.base import TableEncoding, as_table, find_genes, select
+from validomics.prognostic.base import TableEncoding, as_table, column_medians, find_genes, select
 
 # Cheng, Ou Yang and Anastassiou 2013: mitosis, mesenchymal transition and lymphocytes.
 _PUBLISHED = {
@@ -45,18 +45,17 @@ class Metagenes(TransformerMixin, BaseEstimator):
         table = as_table(X)
         self.genes_, self.absent_ = {}, {}
         for name, genes in self._lists(table).items():
-            found = find_genes(table.columns, genes, f"the metagene {name!r}")
-            self.genes_[name] = found.dropna().tolist()
-            self.absent_[name] = found.index[found.isna()].tolist()
-        used = pd.Index([gene for genes in self.genes_.values() for gene in genes]).unique()
-        self._positions = [used.get_indexer(genes) for genes in self.genes_.values()]
-        self._encoding = TableEncoding(select(table, used).astype(np.float64))
-        self._medians = np.median(self._means(table), axis=0)
+            found, self.absent_[name] = find_genes(table.columns, genes, f"the metagene {name!r}")
+            self.genes_[name] = list(found.values())
+        self._used = pd.Index([gene for genes in self.genes_.values() for gene in genes])
+        values = self._values(table)
+        self._fill = column_medians(values)
+        self._medians = column_medians(self._means(values))
         return self
 
     def transform(self, X: Any) -> Floats:
         check_is_fitted(self)
-        return self._means(as_table(X)) - self._medians
+        return self._means(self._values(as_table(X))) - self._medians
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         return np.array(list(self.genes_), dtype=object)
@@ -67,9 +66,13 @@ class Metagenes(TransformerMixin, BaseEstimator):
             raise ValueError("gene_lists must map the name of each metagene to its genes")
         return lists
 
-    def _means(self, table: pd.DataFrame) -> Floats:
-        matrix = self._encoding.transform(table)
-        return np.column_stack([matrix[:, at].mean(axis=1) for at in self._positions])
+    def _values(self, table: pd.DataFrame) -> Floats:
+        return as_matrix(select(table, self._used), "X", allow_missing=True)
+
+    def _means(self, values: Floats) -> Floats:
+        ends = np.cumsum([len(genes) for genes in self.genes_.values()])
+        lists = np.split(np.where(np.isnan(values), self._fill, values), ends[:-1], axis=1)
+        return np.column_stack([genes.mean(axis=1) for genes in lists])
 
 
 class AttractorMetagenes(Metagenes):

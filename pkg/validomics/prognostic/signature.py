@@ -84,9 +84,8 @@ class CorrelationSignature(TransformerMixin, RiskEstimator):
         if self.centre not in (True, False, "auto"):
             raise ValueError(f"centre must be True, False or 'auto'; got {self.centre!r}")
         table, profile = as_table(X), as_profile(self.profile)
-        found = find_genes(table.columns, profile.index, "the profile")
-        self.profile_ = profile[found.notna()].set_axis(found.dropna().tolist())
-        self.absent_ = found.index[found.isna()].tolist()
+        found, self.absent_ = find_genes(table.columns, profile.index, "the profile")
+        self.profile_ = profile.loc[list(found)].set_axis(list(found.values()))
         if len(self.profile_) < _FEWEST_GENES or self.profile_.nunique() < 2:
             raise ValueError("the profile needs three genes in the data, with differing values")
         medians = pd.DataFrame(self._values(table)).median()
