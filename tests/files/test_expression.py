@@ -126,6 +126,25 @@ def test_a_total_row_is_no_gene(read):
         assert_clean(read(CLEAN + "Total,1,2,3\n"))
 
 
+def test_htseq_counters_are_no_genes(read):
+    with pytest.warns(UserWarning, match="HTSeq"):
+        found = read("gene,a,b\nESR1,5,6\nTP53,7,8\n__no_feature,900,800\n__ambiguous,9,8\n")
+    assert list(found) == ["ESR1", "TP53"]
+
+
+@pytest.mark.parametrize(
+    "top", ["Cohort A, wave 2\n\nPt 0", "# note\nPt 0", "A, B\n\n,Pt 0", "Pt 0"]
+)
+def test_one_patients_matrix_under_a_title(read, top):
+    found = read(f"{top}\nESR1,11\nTP53,5.9\nKRT5,7.3\n")
+    assert found.to_dict("index") == {"Pt 0": {"ESR1": 11, "TP53": 5.9, "KRT5": 7.3}}
+
+
+def test_two_possible_headers_are_refused(read):
+    with pytest.raises(ValueError, match="line 1 or line 2 could be the header"):
+        read("My data\narray;201\nESR1;11\nTP53;5.9\nKRT5;7.3\n")
+
+
 def test_orientation(read):
     turned = read(CLEAN).to_csv()
     assert_clean(read(turned, samples=SAMPLES))

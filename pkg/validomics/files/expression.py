@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import PurePath
 from typing import Any
 
@@ -25,6 +26,8 @@ from validomics.inputs import Floats, listing
 _ANNOTATIONS = {"entrezgeneid", "entrezid", "entrez", "geneid", "description", "hugosymbol"}
 _ANNOTATIONS |= {"symbol", "genesymbol", "genename", "genetitle", "gene", "probe", "probeid"}
 _ANNOTATIONS |= {"chr", "chromosome", "start", "end", "strand", "length", "sampleid", "patientid"}
+_HTSEQ_COUNTERS = {"__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned"}
+_HTSEQ_COUNTERS |= {"__alignment_not_unique"}
 _ID_WORD = re.compile(r"(?:id|gene|probe|sample|entrez)\D*$", re.IGNORECASE)
 _NO_NAME = ("", "---")
 
@@ -102,6 +105,9 @@ def read_grid(path: FilePath) -> Grid:
     if stated is None and len(values) > 1 and is_summary(names[0][-1]):
         notes.append(f"The last row of {short}, {names[0][-1]!r}, was skipped as a summary.")
         names, values = [column[:-1] for column in names], values[:-1]
+    if counters := list(takewhile(_HTSEQ_COUNTERS.__contains__, reversed(names[0]))):
+        notes.append(f"HTSeq's counters at the end of {short} were skipped: {listing(counters)}.")
+        names, values = [column[: -len(counters)] for column in names], values[: -len(counters)]
     if stated is not None and stated != len(values):
         raise ValueError(f"{name}: line 2 states {stated:,} rows, but {len(values):,} follow")
     if not len(values):

@@ -106,7 +106,7 @@ def find_layout(source: Source, columns: Sequence[str] = (), skipped: int = 0) -
     if not numbered:
         raise ValueError(f"{source.name} is empty")
     quoted = [head[line - skipped - 1].startswith(b'"') for line, _ in numbered]
-    at = _header_position(numbered, quoted, columns)
+    at = _header_position(numbered, quoted, columns, source.name)
     line, header = numbered[at]
     rows = [row for _, row in numbered[at + 1 :] if not is_comment(row, len(header))]
     if header[0].startswith("#") and header[0] not in columns:
@@ -141,7 +141,7 @@ def is_comment(row: list[str], width: int) -> bool:
 
 
 def _header_position(
-    numbered: list[tuple[int, list[str]]], quoted: list[bool], columns: Sequence[str]
+    numbered: list[tuple[int, list[str]]], quoted: list[bool], columns: Sequence[str], name: str
 ) -> int:
     """The first row that is no title. `quoted` tells which rows start with a quotation mark."""
     lines, rows = zip(*numbered, strict=True)
@@ -163,7 +163,21 @@ def _header_position(
             words, numbers = words + numbers, 0
         over_data = numbers > 2 * words or _recurs(below)
         set_apart = len(below) > 1 and lines[at + 1] - lines[at] > lines[at + 2] - lines[at + 1]
-        if at not in plain:
+        if (set_apart or at not in plain or len(row) < width) and _heads(below, width):
+            if (
+                at in plain
+                and len(below[0]) == width == 2
+                and _filled(below[0]) == 2
+                and not is_text(below[0][1])
+            ):
+                raise ValueError(
+                    f"{name}: either line {lines[at]} or line {lines[at + 1]} could be the header; "
+                    "remove any title, and name the first column 'id' or 'gene'"
+                )
+            found = False
+        elif at in plain and _heads(rows[at:], width):
+            found = True
+        elif at not in plain:
             found = at + 1 in plain and extent(row) >= max(width, 2) and over_data
         elif extent(row) == width - 1 == _filled(row):
             # R's short header has data below it; a title of that length has the header.
@@ -179,6 +193,20 @@ def _header_position(
         if found:
             return at
     return next((at for at in plain if extent(rows[at]) >= width), 0)
+
+
+def _heads(rows: Sequence[list[str]], width: int) -> bool:
+    """Whether the first row is plainly a header, to judge by its shape and the rows below."""
+    top, later = rows[0], rows[1:9]
+    if len(later) < 2 or top[0].startswith("#") or any(len(row) != width for row in later):
+        return False
+    numbered = all(_DIGITS.search(row[0]) for row in later)
+    if len(top) == width - 1 == _filled(top):
+        return _recurs(list(later)) or not any(map(is_text, later[0][1:]))
+    if len(top) != width or not all(top[1:]) or _recurs(list(rows)):
+        return False
+    names = (is_text(top[-1]) or top[-1].isdigit()) and not _DIGITS.search(top[0])
+    return not top[0] or (width == 2 and numbered and names)
 
 
 def _filled(row: list[str]) -> int:
