@@ -34,7 +34,7 @@ lint: $(VENV)/.extras $(VENV)/.group-lint
 	scripts/check-r.sh lint
 
 docs: $(VENV)/.package $(VENV)/.group-docs
-	$(VENV)/bin/mkdocs build --strict
+	NO_MKDOCS_2_WARNING=1 $(VENV)/bin/mkdocs build --strict
 
 vignettes: $(VENV)/.extras
 	$(VENV)/bin/python -m scripts.make_vignettes

@@ -62,6 +62,12 @@ def compare(feature, size, ours, peer_name, peer, interface="Python") -> Row:
     return Row(feature, interface, size, best_time(ours), peer_name, best_time(peer))
 
 
+def read_csv_on_one_thread(path: Path) -> pd.DataFrame:
+    """Since 3.1, pandas reads a large file on every core by default. We read on one."""
+    with pd.option_context("mode.max_threads", 1):
+        return pd.read_csv(path)
+
+
 def rows() -> Iterator[Row]:
     from sklearn.impute import SimpleImputer
 
@@ -81,6 +87,9 @@ def rows() -> Iterator[Row]:
             )
             peer = partial(pd.read_csv, path, sep=options.get("separator", ","))
             yield compare("read a matrix", f"{size}, {label}", ours, "pandas.read_csv", peer)
+            if not options or "digits" in options:
+                peer = partial(read_csv_on_one_thread, path)
+                yield compare("read a matrix", f"{size}, {label}", ours, "pandas, one thread", peer)
 
         packed = path.with_suffix(".gz")
         packed.write_bytes(gzip.compress(write_matrix(path, SAMPLES, GENES).read_bytes(), 4))

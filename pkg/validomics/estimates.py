@@ -11,6 +11,8 @@ from scipy import special
 
 
 class Interval(NamedTuple):
+    """The two ends of a confidence interval."""
+
     low: float
     high: float
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -178,4 +179,7 @@ def _connect(address: str) -> Any:
         from distributed import Client
     except ImportError:
         raise ImportError(f"--scheduler needs Dask: {install_advice('dask')}") from None
-    return Client(address, set_as_default=False)
+    client = Client(address, set_as_default=False)
+    if not client.nthreads():
+        print(f"Waiting for a worker to join {address}.", file=sys.stderr)
+    return client
