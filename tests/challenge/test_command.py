@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import validomics as vo
-from validomics.challenge.outcomes import outcome_columns
+from validomics.challenge.outcomes import outcome_columns, set_column
 from validomics.challenge.report import Page
 from validomics.challenge.result import Leaderboard
 from validomics.cli import main
@@ -215,3 +215,9 @@ def test_outcomes_beside_the_predictions_are_not_models(tmp_path, patients, risk
     options = ["--second-event", "relapse", "-q", "-o", str(tmp_path / "out")]
     assert main(["leaderboard", path, path, *options]) == 0
     assert set(result(tmp_path, "leaderboard").index) == set(risks)
+
+
+def test_training_patients_are_noticed_under_any_heading():
+    others = {"hospital": ["public", "private"], "arm": ["training", "control"]}
+    assert set_column(pd.DataFrame(others)) is None
+    assert set_column(pd.DataFrame(others | {"cohort": ["Train", "test"]})) == "cohort"

@@ -94,3 +94,10 @@ def test_a_subset_applies_to_both_cohorts(cohort):
     assert main(["prognosis", "expression.tsv", "samples.csv", *options]) == 0
     scored = pd.read_csv("out/predictions.csv")["patient"]
     assert scored.tolist() == cohort.clinical.query("stage == 'I'").index.tolist()
+
+
+def test_a_second_cohort_is_not_judged_on_another_endpoint(cohort, capsys):
+    table = pd.read_csv("second.csv", index_col=0)
+    table.rename(columns=lambda name: name.replace("OS_", "RFS_")).to_csv("second.csv")
+    assert main(["prognosis", "first.csv", "--clinical", "age", "--validation", "second.csv"]) == 2
+    assert "no column 'OS_MONTHS'" in capsys.readouterr().err

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pandas as pd
 
-from validomics.challenge.phases import KNOWN_SET_NAMES
+from validomics.challenge.phases import KNOWN_SET_NAMES, TRAINING_NAMES
 from validomics.files import find_column
 from validomics.files.names import column_key
 from validomics.inputs import listing
@@ -47,8 +47,10 @@ def _sole(
 def set_column(table: pd.DataFrame) -> str | None:
     """The column that plainly names training or test sets, lest they be pooled by oversight."""
     for name, labels in table.items():
-        if column_key(name) in _SET_COLUMNS and KNOWN_SET_NAMES & {
-            *map(label_key, labels.unique())
-        }:
+        if labels.dtype.kind in "biuf":
+            continue
+        keys = {*map(label_key, labels.dropna().unique())}
+        telling = keys & TRAINING_NAMES and keys <= KNOWN_SET_NAMES | {"test", "validation"}
+        if telling or (column_key(name) in _SET_COLUMNS and keys & KNOWN_SET_NAMES):
             return str(name)
     return None

@@ -14,12 +14,12 @@ from validomics.files.names import loose
 from validomics.inputs import Floats, listing, place
 from validomics.outcomes import Flags, label_key
 
-_TRAINING = {"train", "training"}
+TRAINING_NAMES = {"train", "training"}
 LIVE_NAMES = {"live", "public"}
 HIDDEN_NAMES = {"hidden", "private"}
 # Only names that leave no doubt: "test" and "validation" come in either order.
 _STAGES = dict.fromkeys(LIVE_NAMES, 0) | dict.fromkeys(HIDDEN_NAMES, 1) | {"new": 2}
-KNOWN_SET_NAMES = _TRAINING | set(_STAGES)
+KNOWN_SET_NAMES = TRAINING_NAMES | set(_STAGES)
 
 
 def phase_members(labels: pd.Series, phases: Sequence[Any] | None) -> dict[str, Flags]:
@@ -43,7 +43,7 @@ def phase_members(labels: pd.Series, phases: Sequence[Any] | None) -> dict[str, 
 
 
 def _certain_order(labels: pd.Series, names: dict[str, Any]) -> list[Any]:
-    tested = [key for key in names if key not in _TRAINING]
+    tested = [key for key in names if key not in TRAINING_NAMES]
     if isinstance(labels.dtype, pd.CategoricalDtype) and labels.cat.ordered:
         return [name for name in labels.cat.categories if label_key(name) in tested]
     if len(tested) == 1:

@@ -133,6 +133,8 @@ def _cohort(
     if not (all(outcomes) and (expression or copy_number)):
         table = read_samples(samples, arguments.id_column, arguments.clinical)
         outcomes = list(outcome_columns(table, *outcomes))
+    # A second cohort must have the same columns, or it could be judged on another endpoint.
+    arguments.time, arguments.event = outcomes
     how = {"outcomes": outcomes, "id_column": arguments.id_column, "genes_in": arguments.genes_in}
     copies = read_cohort(copy_number, samples, **how) if copy_number else None
     if expression:

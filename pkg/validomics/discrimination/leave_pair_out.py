@@ -170,7 +170,7 @@ def _design(
         if split.any():
             raise ValueError(
                 "the cases of a group must share one count, but counts differs within the groups "
-                + listing(labels[np.unique(codes[split])])
+                + listing(distinct[np.unique(codes[split])])
             )
     has_positive = np.bincount(codes, is_positive) > 0
     has_negative = np.bincount(codes, ~is_positive) > 0
