@@ -30,11 +30,11 @@ start_python <- function() {
   session$scripts <- dirname(script)
   session$wire <- new.env(parent = baseenv())
   sys.source(script, session$wire)
-  modules[[3]]$start(reticulate::r_to_py(answer_python, convert = TRUE))
+  modules[[3]]$start(.Call(C_callback_for, answer_python))
   session$exchange <- reticulate::import("validomics.from_r.calls")$exchange
 }
 
-# Python calls Bioconductor through this. An interrupt must not jump over Python's frames.
+# Python calls Bioconductor through this; NULL tells it of an interrupt.
 answer_python <- function(request) {
   tryCatch(session$wire$exchange(request), interrupt = function(condition) NULL)
 }

@@ -3,15 +3,13 @@
 
 #include <stdint.h>
 
-#include <R.h>
-#include <R_ext/Rdynload.h>
-#include <Rinternals.h>
+#include "bridge.h"
 
-static SEXP address_of(SEXP values) {
+SEXP address_of(SEXP values) {
     return ScalarReal((double)(uintptr_t)REAL_RO(values));
 }
 
-static SEXP copy_from(SEXP address, SEXP length) {
+SEXP copy_from(SEXP address, SEXP length) {
     const double *source = (const double *)(uintptr_t)asReal(address);
     const R_xlen_t count = (R_xlen_t)asReal(length);
     const double missing = NA_REAL;
@@ -19,15 +17,4 @@ static SEXP copy_from(SEXP address, SEXP length) {
     double *target = REAL(copy);
     for (R_xlen_t i = 0; i < count; i++) target[i] = source[i] == source[i] ? source[i] : missing;
     return copy;
-}
-
-static const R_CallMethodDef routines[] = {
-    {"address_of", (DL_FUNC)&address_of, 1},
-    {"copy_from", (DL_FUNC)&copy_from, 2},
-    {NULL, NULL, 0},
-};
-
-void R_init_validomics(DllInfo *library) {
-    R_registerRoutines(library, NULL, routines, NULL, NULL);
-    R_useDynamicSymbols(library, FALSE);
 }

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import ctypes
 import re
+import sys
 import warnings
 from typing import Any
 
@@ -34,22 +36,36 @@ _IN_R_TERMS: list[tuple[str, Any]] = [
 ]
 
 
-def start(caller: session.Caller) -> None:
-    """Send calls of Bioconductor back to the R session that we run in."""
+def start(address: float) -> None:
+    """Send calls of Bioconductor to our R session, through `r_bridge/src/callback.c`."""
+    size_pointer = ctypes.POINTER(ctypes.c_size_t)
+    answer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_char_p, size_pointer)(int(address))
 
-    def call_r(request: bytearray) -> Any:
-        # R's errors come back in the reply, so only an interrupt can leave us without one.
-        try:
-            reply = caller(request)
-        except RuntimeError:
-            reply = None
-        if reply is None:
+    def call_r(request: bytearray) -> bytes:
+        size = ctypes.c_size_t(len(request))
+        if (reply := answer(bytes(request), ctypes.byref(size))) is None:
             raise KeyboardInterrupt
-        return reply
+        return bytes((ctypes.c_char * size.value).from_address(reply))
 
     session.set_caller(call_r)
     # A thread that is waiting for the interpreter's lock when R forks would hang the child.
     tqdm.monitor_interval = 0
+    _read_interrupts_directly()
+
+
+def _read_interrupts_directly() -> None:
+    """Old reticulate asks R code whether an interrupt is pending, which that can itself abort."""
+    signals: Any = sys.modules.get("rpytools.signals")
+    if not hasattr(signals, "_callback") or sys.platform == "win32":
+        return
+    flag = ctypes.c_int.in_dll(ctypes.CDLL(None), "R_interrupts_pending")
+
+    def pending(reset: bool) -> bool:
+        if reset:
+            flag.value = 0
+        return bool(flag.value)
+
+    signals._callback = pending
 
 
 def exchange(request: Any) -> bytearray:
@@ -58,10 +74,8 @@ def exchange(request: Any) -> bytearray:
     with warnings.catch_warnings(record=True) as caught:
         try:
             status, value = VALUE, _run(*wire.decode(request))
-        except KeyboardInterrupt:
-            status, value = INTERRUPT, None
-        except Exception as error:
-            status, value = ERROR, _describe(error)
+        except (Exception, KeyboardInterrupt) as error:
+            status, value = (INTERRUPT, None) if _interrupted(error) else (ERROR, _describe(error))
     messages = dict.fromkeys(_in_r_terms(str(warning.message)) for warning in caught)
     return wire.encode([np.array([status, loans.outstanding()], float), value, *messages])
 
@@ -73,7 +87,14 @@ def _run(names: bytes, *values: Any) -> Any:
     return result if isinstance(result, adapters.Written) else Presenter().write(result)
 
 
-def _describe(error: Exception) -> str:
+def _interrupted(error: BaseException | None) -> bool:
+    """An interrupt can break a lock of the thread pool, and then arrives as that error's cause."""
+    while error is not None and not isinstance(error, KeyboardInterrupt):
+        error = error.__context__
+    return error is not None
+
+
+def _describe(error: BaseException) -> str:
     if isinstance(error, ValueError | OSError | ImportError | MemoryError):
         return _in_r_terms(str(error))
     if absent := re.search(r"missing \d required .*arguments?: '(\w+)'", str(error)):
