@@ -5,8 +5,7 @@
 set -eu
 
 root=$(cd "$(dirname "$0")/.." && pwd)
-if ! command -v Rscript >/dev/null; then
-    echo "R is absent, so the R package is not checked: run 'sudo scripts/install-r.sh'."
+if ! "$root/scripts/has-r.sh"; then
     [ -z "${CI:-}" ]
     exit
 fi

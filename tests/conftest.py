@@ -1,5 +1,4 @@
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -22,9 +21,9 @@ def data_dir():
 @pytest.fixture(scope="session")
 def needs_r():
     """Skip without R, except under CI, where that is a failure."""
-    if shutil.which("Rscript") is None:
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop("R is absent: run `sudo scripts/install-r.sh`")
+    script = Path(__file__).parents[1] / "scripts/has-r.sh"
+    if (check := subprocess.run([script], capture_output=True, text=True)).returncode:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(check.stdout.strip())
 
 
 @pytest.fixture(scope="session")
