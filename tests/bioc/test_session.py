@@ -151,3 +151,14 @@ def test_inside_r_calls_go_through_the_registered_caller(rscript, script):
     assert "rpy2 cannot start" in printed
     assert "c(NA, 7L)" in printed
     assert printed.endswith("rpy2: FALSE")
+
+
+def test_starting_r_leaves_child_processes_their_libraries(needs_r):
+    code = """
+import os, subprocess
+from validomics.bioc import session
+before = os.environ.get("LD_LIBRARY_PATH", "")
+session.embedded_r()
+assert subprocess.getoutput("echo $LD_LIBRARY_PATH") == before
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -96,7 +96,10 @@ def _start_r() -> Any:
     if not rinterface.embedded.isinitialized():
         options: Any = ("validomics", "--quiet", "--no-save", "--no-restore")
         rinterface.embedded.set_initoptions(options)
+        libraries = os.environ.get("LD_LIBRARY_PATH", "")
         rinterface.initr()
+        # R puts the system's libraries first, where a worker process would find the wrong Python.
+        os.environ["LD_LIBRARY_PATH"] = libraries
     return rinterface
 
 

@@ -76,7 +76,7 @@ class _Writer:
         if value is None or isinstance(value, bool | int | float | str):
             return value
         if isinstance(value, list):
-            return [self.encode(item) for item in value]
+            return [item if type(item) is str else self.encode(item) for item in value]
         if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
             name, buffer = f"arrays/{len(self._archive.filelist)}.npy", io.BytesIO()
             np.save(buffer, value, allow_pickle=False)
@@ -105,11 +105,13 @@ class _Writer:
 
 
 def _column(values: pd.Series | pd.Index) -> Any:
-    array = values.to_numpy()
-    if array.dtype.kind in "biuf":
+    if (array := values.to_numpy()).dtype.kind in "biuf":
         return array
     plain = bool | int | float | str | np.number | np.bool_ | None
-    return [item if isinstance(item, plain) else str(item) for item in values]
+    return [
+        item if type(item) is str or isinstance(item, plain) else str(item)
+        for item in values.tolist()
+    ]
 
 
 class _Reader:
