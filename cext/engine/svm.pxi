@@ -1,6 +1,5 @@
-# C-SVC with a Gaussian kernel, by sequential minimal optimisation of the most violating pair;
-# libsvm's second-order choice saves fewer steps here than its extra pass costs. Fits take
-# different paths, so the lanes are solved in turn and vectors run along the samples.
+# C-SVC with a Gaussian kernel, by sequential minimal optimisation of the most violating pair.
+# Fits take different paths, so the lanes are solved in turn and vectors run along the samples.
 # Each size starts from the one before.
 # Settings: gamma, then C. As in libsvm, the kernel is single precision and the tolerance 1e-3.
 
@@ -15,7 +14,7 @@ cdef class Machines(Family):
     cdef int32_t* rows
     cdef floats* points  # feature × (training rows, test cases)
     cdef floats* distance  # training row × (training rows, test cases)
-    cdef floats* kernel
+    cdef floats* kernel  # training row × training rows
     cdef floats* sums
     cdef floats* label  # ±1
     cdef floats* residual  # label − Σ dual × kernel, which at a free dual is the bias
@@ -29,9 +28,9 @@ cdef class Machines(Family):
         cdef Py_ssize_t n = self.batch.n_train
         cdef Py_ssize_t row = (rounded_up(n, FLOATS) + rounded_up(self.batch.n_test, FLOATS)) * 4
         self.rows = <int32_t*> self.take(n * sizeof(int32_t))
-        self.points = <floats*> self.take(self.batch.n_features * row)
+        self.points = <floats*> self.take((self.batch.n_features + 1) * row)
         self.distance = <floats*> self.take(n * row)
-        self.kernel = <floats*> self.take((n + 3) * row)
+        self.kernel = <floats*> self.take(n * rounded_up(n, FLOATS) * 4)
         self.sums = <floats*> self.take(row)
         self.label = <floats*> self.take(row)
         self.residual = <floats*> self.take(row)
@@ -42,25 +41,23 @@ cdef class Machines(Family):
         return 0
 
     cdef void run(self) noexcept nogil:
-        cdef Py_ssize_t lane, size, c, case
+        cdef Py_ssize_t lane, size, c, added
         cdef double* duals
-        cdef lanes* scores
         for lane in range(self.batch.n_lanes):
             self.load(lane)
+            added = 0
             for size in range(self.batch.n_sizes):
-                self.add_features(self.batch.sizes[size - 1] if size else 0, self.batch.sizes[size])
                 for c in range(self.count):
                     if self.batch.stopped():
                         return
                     duals = self.duals + c * self.n
-                    self.fill_kernel(self.settings[c, 0])
+                    self.fill_kernel(added, self.batch.sizes[size], self.settings[c, 0], duals)
+                    added = self.batch.sizes[size]
                     self.optimise(duals, self.settings[c, 1])
-                    self.weigh_kernel(duals, self.n_vectors, self.width)
-                    scores = self.batch.scores_of(self.outputs[c], size)
-                    for case in range(self.batch.n_test):
-                        each(&scores[case])[lane] = (
-                            self.bias + (<float*> &self.sums[self.n_vectors])[case]
-                        )
+                    self.score(
+                        self.settings[c, 0], duals,
+                        each(self.batch.scores_of(self.outputs[c], size)) + lane,
+                    )
 
     cdef void load(self, Py_ssize_t lane) noexcept nogil:
         cdef Py_ssize_t n = 0, i, j
@@ -78,7 +75,7 @@ cdef class Machines(Family):
             self.position_mask = 2 * self.position_mask + 1
         memset(self.duals, 0, self.count * n * sizeof(double))
         memset(self.distance, 0, n * self.width * sizeof(floats))
-        memset(self.points, 0, self.batch.n_features * self.width * sizeof(floats))
+        memset(self.points, 0, (self.batch.n_features + 1) * self.width * sizeof(floats))
         for i in range(self.n_vectors):
             self.may_rise[i] = every_float(BARRED)
             self.may_fall[i] = every_float(BARRED)
@@ -90,49 +87,56 @@ cdef class Machines(Family):
             for i in range(self.batch.n_test):
                 points[self.n_vectors * FLOATS + i] = x[(self.batch.n_train + i) * LANES]
 
-    cdef void add_features(self, Py_ssize_t first, Py_ssize_t end) noexcept nogil:
-        cdef Py_ssize_t width = self.width, i, j, v
-        cdef const floats* x
-        cdef floats* distance
-        cdef floats total, gap
+    cdef void fill_kernel(
+        self, Py_ssize_t first, Py_ssize_t end, double gamma, const double* duals
+    ) noexcept nogil:
+        """Add features to the distances, and make the kernel and residuals, in one pass."""
+        cdef Py_ssize_t n_vectors = self.n_vectors, i, v
+        cdef floats* residual = self.residual
+        cdef floats* kernel
+        cdef floats rate = every_float(-gamma * M_LOG2E), dual, similarity
+        cdef const floats* distance
+        memcpy(residual, self.label, n_vectors * sizeof(floats))
         for i in range(self.n):
-            distance = self.distance + i * width
+            distance, kernel = self.add_features(i, first, end), self.kernel + i * n_vectors
+            dual = every_float(duals[i])
+            for v in range(n_vectors):
+                similarity = exp2_of_negative(distance[v] * rate)
+                kernel[v] = similarity
+                residual[v] -= dual * similarity
+
+    cdef inline const floats* add_features(
+        self, Py_ssize_t i, Py_ssize_t first, Py_ssize_t end
+    ) noexcept nogil:
+        cdef Py_ssize_t width = self.width, j, v, r
+        cdef floats* distance = self.distance + i * width
+        cdef const floats* x[3]
+        cdef floats own[3]
+        cdef floats total, gap
+        for j in range(first, end, 3):  # a row of zeros after the features makes up the last three
+            for r in range(3):
+                x[r] = self.points + (j + r if j + r < end else self.batch.n_features) * width
+                own[r] = every_float((<const float*> x[r])[i])
             for v in range(width):
                 total = distance[v]
-                for j in range(first, end):
-                    x = self.points + j * width
-                    gap = x[v] - every_float((<const float*> x)[i])
+                for r in range(3):
+                    gap = x[r][v] - own[r]
                     total += gap * gap
                 distance[v] = total
+        return distance
 
-    cdef void fill_kernel(self, double gamma) noexcept nogil:
-        cdef floats rate = every_float(-gamma * M_LOG2E)
-        cdef const floats* distance = self.distance
-        cdef floats* kernel = self.kernel
-        cdef Py_ssize_t i
-        for i in range(self.n * self.width):
-            kernel[i] = exp2_of_negative(distance[i] * rate)
-
-    cdef void weigh_kernel(
-        self, const double* duals, Py_ssize_t first, Py_ssize_t end
-    ) noexcept nogil:
-        """sums = Σ dual × kernel row, over some of the vectors."""
-        cdef Py_ssize_t width = self.width, i, r, v
+    cdef void score(self, double gamma, const double* duals, double* out) noexcept nogil:
+        cdef Py_ssize_t n_tests = self.width - self.n_vectors, i, v
         cdef floats* sums = self.sums
-        cdef const floats* row
-        cdef floats dual[4]
-        cdef floats total
-        for v in range(first, end):
-            sums[v] = every_float(0)
-        for i in range(0, self.n, 4):  # spare rows, at a dual of 0, make up the last four
-            row = self.kernel + i * width
-            for r in range(4):
-                dual[r] = every_float(duals[i + r] if i + r < self.n else 0)
-            for v in range(first, end):
-                total = sums[v]
-                for r in range(4):
-                    total += dual[r] * row[r * width + v]
-                sums[v] = total
+        cdef floats rate = every_float(-gamma * M_LOG2E), dual
+        cdef const floats* distance
+        memset(sums, 0, n_tests * sizeof(floats))
+        for i in range(self.n):
+            dual, distance = every_float(duals[i]), self.distance + i * self.width + self.n_vectors
+            for v in range(n_tests):
+                sums[v] += dual * exp2_of_negative(distance[v] * rate)
+        for i in range(self.batch.n_test):
+            out[i * LANES] = self.bias + (<float*> sums)[i]
 
     cdef inline double ceiling(self, Py_ssize_t i, double cost) noexcept nogil:
         return cost * self.copies[i] * (0.5 + 0.5 * (<float*> self.label)[i])
@@ -155,9 +159,6 @@ cdef class Machines(Family):
         cdef float top = 0, violation = 0, middle = 0
         cdef double step = 0
         cdef int mask = self.position_mask
-        self.weigh_kernel(duals, 0, n_vectors)
-        for v in range(n_vectors):
-            residual[v] = self.label[v] - self.sums[v]
         for i in range(self.n):
             self.mark_bounds(i, duals[i], cost)
 
@@ -171,7 +172,6 @@ cdef class Machines(Family):
                 lowest = larger_floats(lowest, numbered(may_fall[v] - gap, v * FLOATS, mask))
             i, j = position_of_largest(highest, mask), position_of_largest(lowest, mask)
             top = (<float*> residual)[i]
-            row_i, row_j = self.kernel + i * self.width, self.kernel + j * self.width
             violation = top - (<float*> residual)[j]
             if violation < SMO_TOLERANCE and attempt:
                 break
@@ -181,6 +181,10 @@ cdef class Machines(Family):
             if attempt % 1024 == 1023 and self.batch.stopped():
                 return
 
+            row_i = self.kernel + i * n_vectors
+            if attempt >= self.n:  # a slow fit repays the extra pass of a better choice
+                j = self.best_partner(top, row_i)
+            row_j = self.kernel + j * n_vectors
             middle = 0.5 * (top + (<float*> residual)[j])
             step = (top - middle) / max(1 - (<const float*> row_i)[j], 1e-7)
             step = min(step, self.ceiling(i, cost) - duals[i], duals[j] - self.floor(j, cost))
@@ -189,6 +193,17 @@ cdef class Machines(Family):
             self.mark_bounds(i, duals[i], cost)
             self.mark_bounds(j, duals[j], cost)
         self.set_bias(top - 0.5 * violation)
+
+    cdef inline Py_ssize_t best_partner(self, float top, const floats* row) noexcept nogil:
+        """The dual whose fall would gain the most (Fan, Chen and Lin 2005)."""
+        cdef floats zero = every_float(0), best = zero, gap, curvature
+        cdef int mask = self.position_mask
+        cdef Py_ssize_t v
+        for v in range(self.n_vectors):
+            gap = larger_floats(every_float(top) - self.residual[v] + self.may_fall[v], zero)
+            curvature = larger_floats(every_float(1) - row[v], every_float(1e-7))
+            best = larger_floats(best, numbered(gap * gap / curvature, v * FLOATS, mask))
+        return position_of_largest(best, mask)
 
     cdef void set_bias(self, double midpoint) noexcept nogil:
         """The mean residual of the free duals; with none, the middle of the feasible range."""

@@ -10,11 +10,11 @@ import pandas as pd
 
 from validomics import limits, overlap
 from validomics.classification import splits
-from validomics.classification.engine import Engine
+from validomics.classification.engine import Engine, by_feature
 from validomics.classification.grid import SVM, make_grid
 from validomics.classification.splits import Codes
 from validomics.clinical import ClinicalEncoding
-from validomics.inputs import Floats, align, as_count, group_codes
+from validomics.inputs import align, as_count, group_codes
 from validomics.outcomes import Flags, binary_outcome
 from validomics.preparation import Preparation, as_labelled, prepare
 from validomics.protection import refuse_protected_outcome
@@ -133,26 +133,10 @@ def make_design(
         for name, cases in zip(("Training", "Validation"), cohorts, strict=False):
             notes += [f"{name} cohort: {note}" for note in encoding.notes(cases.covariates)]
 
-    values = _by_feature(genes, covariates)
+    values = by_feature(genes, covariates)
     seed = as_count(seed, "seed")
     engine = Engine(values, covariates[0].shape[1], training.positive, groups, grid, seed)
     return Design(engine, training, validation, preparation, encoding, tuple(notes))
-
-
-def _by_feature(genes: list[Floats], covariates: list[Floats]) -> Floats:
-    """The engine's layout: features in rows, the cohorts side by side."""
-    if len(genes) == 1 and not covariates[0].size and genes[0].flags.f_contiguous:
-        return genes[0].T
-    n_genes, edges = genes[0].shape[1], np.cumsum([0] + [len(block) for block in genes])
-    shape = n_genes + covariates[0].shape[1], edges[-1]
-    limits.require_memory(8 * shape[0] * shape[1], "the engine's copy of the matrix")
-    values = np.empty(shape)
-    for first, end, block, clinical in zip(edges, edges[1:], genes, covariates, strict=False):
-        for start in range(0, n_genes, 256):  # a transpose is quickest in pieces that fit in cache
-            stop = min(start + 256, n_genes)
-            values[start:stop, first:end] = block[:, start:stop].T
-        values[n_genes:, first:end] = clinical.T
-    return values
 
 
 def require_class_size(positive: Flags, groups: Codes, fewest: int, purpose: str) -> None:

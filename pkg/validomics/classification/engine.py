@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from validomics import limits
 from validomics.classification import kernels, splits
 from validomics.classification.grid import KNN, Classifier, Grid
 from validomics.classification.rules import fit_rule, standardisation
@@ -176,6 +177,22 @@ class Engine:
     def _end_if_stopped(self) -> None:
         if self.stop[0]:
             raise CancelledError
+
+
+def by_feature(genes: list[Floats], covariates: list[Floats]) -> Floats:
+    """The engine's layout: features in rows, the cohorts side by side."""
+    if len(genes) == 1 and not covariates[0].size and genes[0].flags.f_contiguous:
+        return genes[0].T
+    n_genes, edges = genes[0].shape[1], np.cumsum([0] + [len(block) for block in genes])
+    shape = n_genes + covariates[0].shape[1], edges[-1]
+    limits.require_memory(8 * shape[0] * shape[1], "the engine's copy of the matrix")
+    values = np.empty(shape)
+    for first, end, block, clinical in zip(edges, edges[1:], genes, covariates, strict=False):
+        for start in range(0, n_genes, 256):  # a transpose is quickest in pieces that fit in cache
+            stop = min(start + 256, n_genes)
+            values[start:stop, first:end] = block[:, start:stop].T
+        values[n_genes:, first:end] = clinical.T
+    return values
 
 
 def aucs(scores: Floats, signed_copies: Ints) -> Floats:

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from validomics.classification.engine import Engine
+from validomics.classification.engine import Engine, by_feature
 from validomics.classification.frozen import fit_predictor
 from validomics.classification.grid import make_grid
 from validomics.classification.splits import Stream, generator
@@ -61,7 +61,7 @@ class SignatureClassifier(ClassifierMixin, BaseEstimator):
         codes = np.arange(len(y)) if groups is None else group_codes(groups, "groups")[0]
         grid = make_grid([self.selector], [self.classifier], self.sizes, X.shape[1])
         seed = as_count(self.random_state or 0, "random_state")
-        engine = Engine(np.ascontiguousarray(X.T), 0, classes == 1, codes, grid, seed)
+        engine = Engine(by_feature([X], [X[:, :0]]), 0, classes == 1, codes, grid, seed)
 
         folds = np.empty((0, len(y)), np.int32)
         if len(grid.sizes) > 1:
