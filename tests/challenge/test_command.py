@@ -221,3 +221,14 @@ def test_training_patients_are_noticed_under_any_heading():
     others = {"hospital": ["public", "private"], "arm": ["training", "control"]}
     assert set_column(pd.DataFrame(others)) is None
     assert set_column(pd.DataFrame(others | {"cohort": ["Train", "test"]})) == "cohort"
+
+
+@pytest.mark.parametrize("output", ["out", "results/first"])
+def test_an_output_folder_among_the_submissions_is_not_one(
+    tmp_path, patients, risks, no_figures, capsys, output
+):
+    words = write(tmp_path, patients, risks)
+    (tmp_path / "models" / "stray").mkdir()
+    main([*words, "-o", str(tmp_path / "models" / output)])
+    rejected = [line for line in capsys.readouterr().out.splitlines() if "Not scored" in line]
+    assert len(rejected) == 1 and "stray" in rejected[0]

@@ -205,3 +205,13 @@ def test_a_subgroup_variable_needs_a_value(patients, risks):
         vo.leaderboard(
             patients.time, patients.event, risks, subgroups={"her2": patients.time * np.nan}
         )
+
+
+@pytest.mark.parametrize("rival", [[1, 2, 3], [1, 1, 1]])
+def test_a_gap_with_no_spread_is_not_called_real(rival):
+    board = vo.leaderboard([1, 2, 3], [1, 1, 1], {"right": [3, 2, 1], "rival": rival})
+    assert board.table.at["rival", "difference_se"] == 0
+    assert board.table[["pvalue", "holm_pvalue"]].isna().all(axis=None)
+    assert (board.table["null_pvalue"] > 0.05).all()
+    assert not board.crowd_minus_leader.pvalue < 0.05
+    assert "beyond chance" not in board.summary() and "cannot be tested" in board.summary()

@@ -56,6 +56,7 @@ class Challenge:
         sets: str | None,
         phases: Sequence[str] | None,
         second_endpoint: Sequence[str | None] = (),
+        output: Path | None = None,
     ) -> Self:
         patients = read_samples(outcomes, id_column, [name for name in (time, event) if name])
         time, event = outcome_columns(patients, time, event)
@@ -68,8 +69,8 @@ class Challenge:
         membership = _phase_of(patients[sets], phases) if sets else None
         entries = read_manifest(manifest) if manifest else None
         not_models = [name for name in (time, event, sets, *second_endpoint) if name]
-        other_inputs = [outcomes, *([manifest] if manifest else [])]
-        submissions = read_submissions(predictions, not_models, other_inputs)
+        other_paths = [path for path in (outcomes, manifest, output) if path]
+        submissions = read_submissions(predictions, not_models, other_paths)
         return cls(patients, time, event, event_value, membership, submissions, entries)
 
     @property

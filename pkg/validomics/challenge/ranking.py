@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from validomics.survival.follow_up import Entries, make_timeline
 
 SUBSAMPLE_SHARE = 0.8
 _VALUES_A_DRAW = 2**16
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,11 @@ def holm(pvalues: Floats) -> Floats:
     return np.minimum(adjusted, 1)
 
 
+def lacks_spread(gap: Any, se: Any) -> Any:
+    """Whether a gap has an SE of 0, as among a few patients: p would be 0 on no evidence."""
+    return (se < _ROUNDING) & (abs(gap) > _ROUNDING)
+
+
 def standings(timeline: Timeline, entries: Entries) -> dict[str, np.ndarray]:
     """Each model's score, interval and paired contrast with the leader, as table columns."""
     scores = timeline.scores(entries)
@@ -64,8 +71,11 @@ def standings(timeline: Timeline, entries: Entries) -> dict[str, np.ndarray]:
         contrast = Comparison.from_difference(gap, math.sqrt(influence @ influence))
         se[model], gap_se[model], pvalues[model] = math.sqrt(variance), contrast.se, contrast.pvalue
     rivals = np.arange(len(scores)) != leader
+    untestable = lacks_spread(scores - scores[leader], gap_se)
+    pvalues[untestable] = 1
     adjusted = np.full(len(scores), np.nan)
     adjusted[rivals] = holm(pvalues[rivals])
+    pvalues[untestable] = adjusted[untestable] = np.nan
     gap_se[leader] = pvalues[leader] = np.nan
     margin = critical_value(0.95) * se
     return {

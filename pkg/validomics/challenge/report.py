@@ -183,12 +183,11 @@ def _add_communities(page: Page, board: Leaderboard) -> None:
     if len(board.table) < 2:
         return
     gap = board.crowd_minus_leader
-    low, high = gap.confidence_interval()
+    interval = gap.reason or "95% CI {:+.3f} to {:+.3f}".format(*gap.confidence_interval())
     page.section(
         "What the crowd scores",
         f"Each patient's mean rank across all {len(board.table):,} models scores "
-        f"{board.crowd.estimate:.3f}. Minus the leader, that is {gap.estimate:+.3f} (95% CI "
-        f"{low:+.3f} to {high:+.3f}).",
+        f"{board.crowd.estimate:.3f}. Minus the leader, that is {gap.estimate:+.3f} ({interval}).",
     )
     if board.set_scores is None:
         order = "of their scores on these same patients, which flatters the first communities"

@@ -97,6 +97,11 @@ class Leaderboard:
         beaten = int((table["holm_pvalue"] < 0.05).sum())
         if beaten == rivals:
             lead = "Its lead over every rival is beyond chance"
+        elif untested := int(table["holm_pvalue"].iloc[1:].isna().sum()):
+            lead = (
+                f"Its lead over {untested:,} of {rivals:,} cannot be tested, as the SE is 0, and "
+                f"it is told apart from {beaten or 'none'}"
+            )
         else:
             close = f"{rivals - beaten:,} of its {rivals:,} rivals" if beaten else "any rival"
             lead = f"It cannot be told apart from {close}"

@@ -98,20 +98,21 @@ class Submissions:
 
 
 def read_submissions(
-    path: Path, not_models: Collection[str] = (), other_inputs: Collection[Path] = ()
+    path: Path, not_models: Collection[str] = (), other_paths: Collection[Path] = ()
 ) -> Submissions:
     """Read one table with a column for each model, or a folder with a file for each.
 
     Args:
         path: The table or folder.
         not_models: Columns of the table to pass over, such as the outcomes.
-        other_inputs: Files in the folder to pass over.
+        other_paths: Files and folders to pass over, with any subfolder that holds one.
     """
     if not path.is_dir():
         sheet, skipped = _read_sheet(path), {column_key(name) for name in not_models}
         cells = {name: c for name, c in sheet.cells.items() if column_key(name) not in skipped}
         return Submissions([replace(sheet, cells=cells)], [])
-    others = {other.resolve() for other in other_inputs}
+    resolved = [other.resolve() for other in other_paths]
+    others = {place for other in resolved for place in (other, *other.parents)}
     files = sorted(
         file
         for file in path.iterdir()

@@ -83,6 +83,7 @@ def run(arguments: argparse.Namespace) -> None:
         sets=a.test_sets,
         phases=a.phases,
         second_endpoint=(a.second_time, a.second_event),
+        output=a.output,
     )
     files = {} if a.live else _final_files(challenge, a)
     if a.live or challenge.has_live_phase:
