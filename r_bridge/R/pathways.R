@@ -75,7 +75,8 @@ gene_sets_node <- function(x) {
     fail("each item of the list must be a vector of genes")
   }
   genes <- unlist(lapply(x, function(set) as.character(plain_setting(set))), use.names = FALSE)
-  dict_node(names(x), node("ragged", lengths(x), as.character(genes)))
+  # As a factor, a gene that is in many sets crosses once.
+  dict_node(names(x), node("ragged", lengths(x), factor(genes, unique(genes))))
 }
 
 annotation_node <- function(x) {

@@ -97,7 +97,7 @@ write_value <- function(value, out) {
 read_value <- function(input) {
   header <- readBin(input, "double", 3)
   kind <- kinds[header[1] + 1]
-  axes <- readBin(input, "double", header[3])
+  axes <- if (header[3] > 0) readBin(input, "double", header[3])
   if (kind %in% c("factor", "list", "named list", "table")) {
     return(assemble(kind, lapply(seq_len(header[2]), function(i) read_value(input))))
   }

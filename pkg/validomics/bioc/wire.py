@@ -25,7 +25,7 @@ cross: pass them as vectors.
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -47,16 +47,19 @@ def decode(message: Any) -> Any:
 
 def _pieces(value: Any) -> Iterator[bytes]:
     if value is None:
-        yield _HEADER.pack(NULL, 0, 0)
+        yield _header(NULL, 0)
+    elif isinstance(value, int) and not isinstance(value, bool) and abs(value) < -_NA_INTEGER:
+        yield _header(INTEGER, 1) + struct.pack("=i", value)  # the commonest part, so without NumPy
     elif isinstance(value, bytes | bytearray):
-        yield from (_HEADER.pack(RAW, len(value), 0), bytes(value))
+        yield from (_header(RAW, len(value)), bytes(value))
     elif isinstance(value, dict | pd.DataFrame):
         names = [str(name) for name in value]
         kind = NAMED_LIST if isinstance(value, dict) else TABLE
         yield from _parts(kind, [names, *(item for _, item in value.items())])
     elif isinstance(value, list | tuple):
         if all(isinstance(item, str) for item in value):
-            yield from _vector(np.array(value, dtype=object))
+            yield _header(TEXT, len(value))
+            yield from _strings(value, np.zeros(len(value), dtype=bool))
         else:
             yield from _parts(LIST, list(value))
     elif isinstance(getattr(value, "dtype", None), pd.CategoricalDtype):
@@ -69,29 +72,43 @@ def _pieces(value: Any) -> Iterator[bytes]:
 
 
 def _parts(kind: int, parts: list[Any]) -> Iterator[bytes]:
-    yield _HEADER.pack(kind, len(parts), 0)
+    yield _header(kind, len(parts))
     for part in parts:
         yield from _pieces(part)
 
 
 def _vector(value: Any) -> Iterator[bytes]:
     nullable = isinstance(getattr(value, "dtype", None), pd.api.extensions.ExtensionDtype)
-    array = np.atleast_1d(np.asarray(value, dtype=object if nullable else None))
+    array = np.asarray(value, dtype=object if nullable else None)
     flat = array.ravel()
-    missing = pd.isna(flat)
-    kind = _kind(flat[~missing] if missing.any() else flat, getattr(value, "dtype", array.dtype))
     axes = array.shape[::-1] if array.ndim > 1 else ()
-    yield _HEADER.pack(kind, flat.size, len(axes)) + np.array(axes, dtype=np.float64).tobytes()
+    if flat.dtype.kind in "biuf":  # no gaps but NaN, which crosses as it is
+        kind = _kind(flat, flat.dtype)
+        yield _header(kind, flat.size, axes)
+        yield flat.astype(np.float64 if kind == DOUBLE else np.int32, copy=False).tobytes()
+        return
+    missing = pd.isna(flat)
+    present = flat[~missing]
+    kind = _kind(present, getattr(value, "dtype", array.dtype))
+    yield _header(kind, flat.size, axes)
     if kind == TEXT:
-        text = "".join(f"{item}\0" for item in flat[~missing])
-        if text.count("\0") != flat.size - missing.sum():
-            raise ValueError("R's strings cannot hold a NUL character")
-        yield from _pieces(missing)
-        yield from _pieces(text.encode("utf-8", "surrogateescape"))
+        yield from _strings(present.tolist(), missing)
     else:
         numbers = np.full(flat.size, *((np.nan,) if kind == DOUBLE else (_NA_INTEGER, np.int32)))
-        numbers[~missing] = flat[~missing]
+        numbers[~missing] = present
         yield numbers.tobytes()
+
+
+def _header(kind: int, length: int, axes: tuple[int, ...] = ()) -> bytes:
+    return struct.pack(f"={3 + len(axes)}d", kind, length, len(axes), *axes)
+
+
+def _strings(present: Sequence[str], missing: np.ndarray) -> Iterator[bytes]:
+    text = "\0".join([*present, ""])
+    if text.count("\0") != len(present):
+        raise ValueError("R's strings cannot hold a NUL character")
+    yield from _vector(missing)
+    yield from _pieces(text.encode("utf-8", "surrogateescape"))
 
 
 def _kind(present: np.ndarray, dtype: Any) -> int:
@@ -122,14 +139,15 @@ class _Reader:
         return array.copy()  # aligned, and free of R's memory
 
     def value(self) -> Any:
-        kind, length, n_axes = (int(number) for number in self._take(np.float64, 3))
+        kind, length, n_axes = map(int, _HEADER.unpack_from(self._message, self._position))
+        self._position += _HEADER.size
         if kind == NULL:
             return None
         if kind == RAW:
             return self._take(np.uint8, length).tobytes()
         if kind >= FACTOR:
             return _assemble(kind, [self.value() for _ in range(length)])
-        shape = self._take(np.float64, n_axes).astype(int)[::-1]
+        shape = self._take(np.float64, n_axes).astype(int)[::-1] if n_axes else ()
         vector = self._vector(kind, length)
         return vector.reshape(tuple(shape)) if n_axes > 1 else vector
 

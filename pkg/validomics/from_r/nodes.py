@@ -122,7 +122,7 @@ def _array(values: Any, dtype: Any = None) -> Any:
 def _plain_list(values: Any) -> list[Any]:
     if isinstance(values, np.ndarray):
         return values.tolist()
-    return [None if pd.isna(item) else item for item in values.tolist()]
+    return list(values.to_numpy(object, na_value=None).tolist())
 
 
 def _ragged(lengths: Any, flat: Any) -> list[list[Any]]:

@@ -25,6 +25,7 @@ _INTERNAL = {
     "Study": {"evidence"},
     "FrozenModel": {"preparation", "encoding", "predictor", "calibration", "is_storable"},
     "FittedClassifier": {"predictor"},
+    "Kappa": {"table"},  # R makes its own
 }
 _WITHOUT_TABLE = {"GeneSets", "SnmResult"}  # theirs only repeats the fields, at great length
 
