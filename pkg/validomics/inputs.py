@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+_LABELLED = (pd.Series, pd.DataFrame)
 
 
 def listing(values: Iterable[Any], most: int = 5) -> str:
@@ -31,7 +32,7 @@ def align(**inputs: Any) -> tuple[list[Any], pd.Index | None]:
     Returns the inputs, in the order given, and their common index, if there is one.
     """
     given = {name: value for name, value in inputs.items() if value is not None}
-    labelled = [name for name, v in given.items() if isinstance(v, pd.Series | pd.DataFrame)]
+    labelled = [name for name, v in given.items() if isinstance(v, _LABELLED)]
     index = given[labelled[0]].index if labelled else None
     for name in labelled[1:]:
         if not given[name].index.equals(index):
@@ -71,14 +72,14 @@ def _positions(wanted: pd.Index, first: str, found: pd.Index, second: str) -> ND
 
 def place(values: Any, position: int) -> str:
     """Name a row for a message: by its label where it has one."""
-    if isinstance(values, pd.Series | pd.DataFrame):
+    if isinstance(values, _LABELLED):
         return f"sample {listing([values.index[position]])}"
     return f"position {position}"
 
 
 def _as_floats(values: Any, name: str) -> Floats:
     try:
-        if isinstance(values, pd.Series | pd.DataFrame):
+        if isinstance(values, _LABELLED):
             return values.to_numpy(dtype=np.float64, na_value=np.nan)
         if isinstance(values, np.ma.MaskedArray):
             return np.ma.filled(values.astype(np.float64), np.nan)
@@ -95,7 +96,7 @@ def as_vector(values: Any, name: str, *, allow_infinite: bool = False) -> Floats
     if array.ndim != 1:
         raise ValueError(f"{name} must have one value for each sample; its shape is {array.shape}")
     good = array == array if allow_infinite else np.isfinite(array)
-    if not good.all():
+    if np.count_nonzero(good) < len(good):  # on a small cohort, far quicker than `all`
         position = int(good.argmin())
         raise ValueError(f"{name} is {_fault(array[position])} at {place(values, position)}")
     return np.ascontiguousarray(array)
@@ -149,6 +150,6 @@ def group_codes(groups: Any, name: str) -> tuple[NDArray[np.intp], Any]:
     if labels.ndim != 1:
         raise ValueError(f"{name} must have one label for each sample; its shape is {labels.shape}")
     codes, distinct = pd.factorize(labels)
-    if (codes < 0).any():
+    if np.count_nonzero(codes < 0):
         raise ValueError(f"{name} is missing at {place(groups, int(codes.argmin()))}")
     return codes, distinct

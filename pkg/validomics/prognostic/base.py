@@ -40,7 +40,7 @@ def select(table: pd.DataFrame, names: Iterable[Any], name: str = "X") -> pd.Dat
     if len(positions) > len(wanted):
         repeated = table.columns[table.columns.duplicated()].intersection(wanted)
         raise ValueError(f"{name} has several columns named {listing(repeated)}")
-    return table.iloc[:, positions]
+    return table.take(positions, axis=1)
 
 
 def find_genes(columns: pd.Index, genes: Iterable[Any], owner: str) -> tuple[dict[Any, Any], list]:

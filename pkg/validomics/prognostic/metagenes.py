@@ -42,16 +42,11 @@ class Metagenes(TransformerMixin, BaseEstimator):
         self.gene_lists = gene_lists
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        table = as_table(X)
-        self.genes_, self.absent_ = {}, {}
-        for name, genes in self._lists(table).items():
-            found, self.absent_[name] = find_genes(table.columns, genes, f"the metagene {name!r}")
-            self.genes_[name] = list(found.values())
-        self._used = pd.Index([gene for genes in self.genes_.values() for gene in genes])
-        values = self._values(table)
-        self._fill = column_medians(values)
-        self._medians = column_medians(self._means(values))
+        self._learn(as_table(X))
         return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Floats:
+        return self._learn(as_table(X))
 
     def transform(self, X: Any) -> Floats:
         check_is_fitted(self)
@@ -59,6 +54,19 @@ class Metagenes(TransformerMixin, BaseEstimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         return np.array(list(self.genes_), dtype=object)
+
+    def _learn(self, table: pd.DataFrame) -> Floats:
+        """Fit, and return the training patients' metagenes."""
+        self.genes_, self.absent_ = {}, {}
+        for name, genes in self._lists(table).items():
+            found, self.absent_[name] = find_genes(table.columns, genes, f"the metagene {name!r}")
+            self.genes_[name] = list(found.values())
+        self._used = pd.Index([gene for genes in self.genes_.values() for gene in genes])
+        values = self._values(table)
+        self._fill = column_medians(values)
+        means = self._means(values)
+        self._medians = column_medians(means)
+        return means - self._medians
 
     def _lists(self, table: pd.DataFrame) -> GeneLists:
         lists = ATTRACTOR_GENES if self.gene_lists is None else self.gene_lists
