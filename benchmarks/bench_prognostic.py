@@ -1,6 +1,6 @@
 """Attractors, gene ranking, the learners and a whole prognosis, beside their peers.
 
-Needs R with survival, gbm and ranger, and the extra `boost`.
+Needs R with survival, gbm and ranger, and the extras `boost` and `bench`.
 """
 
 import subprocess
@@ -15,6 +15,8 @@ import pandas as pd
 from coxdev import CoxDeviance
 from scipy import stats
 from sklearn.neighbors import KNeighborsRegressor
+from sksurv.ensemble import GradientBoostingSurvivalAnalysis, RandomSurvivalForest
+from sksurv.util import Surv
 
 import validomics as vo
 from benchmarks.cohorts import correlated_cohort
@@ -142,6 +144,20 @@ def feature_rows(X: np.ndarray, large: bool) -> Iterator[Row]:
     yield Row("correlation signature", "Python", f"{len(X):,} × 70", ours, "pandas", theirs)
 
 
+def scikit_survival_rows(X: pd.DataFrame, y: pd.DataFrame, size: str) -> Iterator[Row]:
+    trees, outcome = 20, Surv.from_arrays(y["event"] == 1, y["time"])
+    boosting = GradientBoostingSurvivalAnalysis(
+        n_estimators=trees, max_depth=2, subsample=0.5, learning_rate=0.03
+    )
+    forest = RandomSurvivalForest(trees, min_samples_leaf=10, low_memory=True)
+    for name, model, peer in (
+        ("boosting", BoostedCox(trees), boosting),
+        ("forest", SurvivalForest(trees), forest),
+    ):
+        ours, theirs = (best_time(partial(m.fit, X, outcome), 0.3) for m in (model, peer))
+        yield Row(f"{name}, {trees} trees", "Python", size, ours, "scikit-survival", theirs, None)
+
+
 def model_rows(X: np.ndarray, folder: Path) -> Iterator[Row]:
     time, event = outcomes(X)
     table = pd.DataFrame(X).add_prefix("v").rename(index="P{}".format).rename_axis("id")
@@ -188,6 +204,8 @@ def model_rows(X: np.ndarray, folder: Path) -> Iterator[Row]:
         yield Row("neighbours, with prediction", "Python", size, ours, peer, best_time(script, 0.3))
 
     size = f"{len(X):,} × 10"
+    if len(X) >= 1_000:
+        yield from scikit_survival_rows(clinical, y, size)
     ensemble = vo.MeanRankEnsemble([CoxRegression(), SurvivalForest()])
     ours = best_time(lambda: ensemble.fit(clinical, y).predict(clinical), 0.3)
     theirs = in_r(f"{{{R_MEAN_RANK}}}")
