@@ -40,6 +40,7 @@ vignettes: $(VENV)/.extras
 	$(VENV)/bin/python -m scripts.make_vignettes
 
 bench: $(VENV)/.extras $(VENV)/.group-bench
+	$(PIP) --no-deps lifelines  # it would hold pandas back a major version
 	$(VENV)/bin/python -m benchmarks $(SUBJECTS)
 
 $(VENV)/.created:
