@@ -127,25 +127,29 @@ def rows() -> Iterator[Row]:
 
 
 _MEASURE = """
-import resource, sys, time
+import os, resource, sys
 from validomics import files, study
 
 def peak():
     unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
 
-base, start = peak(), time.process_time()
+def since(start):
+    now = os.times()
+    return f"{now.user - start.user:.2f} + {now.system - start.system:.2f} s"
+
+base, start = peak(), os.times()
 cohort = files.read_cohort(*sys.argv[1:])
-read = time.process_time()
-print(f"{read - start:.2f} s | {peak() - base:,.0f} MB |", end=" ")
+read = os.times()
+print(f"{since(start)} | {peak() - base:,.0f} MB |", end=" ")
 study(cohort.expression, cohort.samples["y"], selectors=["welch"], classifiers=["dlda"],
       sizes=[5, 10], repeats=1, bootstraps=20, n_jobs=1)
-print(f"{time.process_time() - read:.2f} s | {peak() - base:,.0f} MB |")
+print(f"{since(read)} | {peak() - base:,.0f} MB |")
 """
 
 
 def growth() -> None:
-    """Processor time, and peak memory above that of the imports, in a new process for each size."""
+    """User + system time, and peak memory above the imports', in a new process for each size."""
     print("| samples × genes | matrix | reading | its peak | a short study | peak of both |")
     print("|---|--:|--:|--:|--:|--:|")
     one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
