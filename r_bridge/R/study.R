@@ -107,8 +107,8 @@ name_study_tests <- function(study) {
 #' @param model,a,b A model, as `"selector/classifier"` or `c(selector, classifier)`. `"best"` is
 #'   the best of the grid, and `"clinical"` the best without genes.
 #' @param parm Several such models, as `"selector/classifier"`.
-#' @param by `"cv"`, `"bootstrap"` or `"validation"`. By default the first of these that was run;
-#'   a comparison prefers the bootstrap.
+#' @param by `"cv"`, `"bootstrap"` or `"validation"`. By default the bootstrap where it was run,
+#'   since the interval from CV is often too narrow when genes are selected.
 #' @inheritParams vo_result
 #' @return One model's AUC (see [vo_result]); an `htest` of `a` less `b`, paired on the same splits;
 #'   or a matrix of intervals.

@@ -18,8 +18,8 @@ vo_compare(study, a, b, by = NULL)
 \item{model, a, b}{A model, as \code{"selector/classifier"} or \code{c(selector, classifier)}. \code{"best"} is
 the best of the grid, and \code{"clinical"} the best without genes.}
 
-\item{by}{\code{"cv"}, \code{"bootstrap"} or \code{"validation"}. By default the first of these that was run;
-a comparison prefers the bootstrap.}
+\item{by}{\code{"cv"}, \code{"bootstrap"} or \code{"validation"}. By default the bootstrap where it was run,
+since the interval from CV is often too narrow when genes are selected.}
 
 \item{parm}{Several such models, as \code{"selector/classifier"}.}
 

@@ -53,6 +53,10 @@ class Evidence:
         }
         return [method for method, results in rows.items() if len(results)]
 
+    @property
+    def default_method(self) -> str:
+        return "bootstrap" if "bootstrap" in self.methods else self.methods[0]
+
     def estimate(self, model: int, method: str) -> Estimate:
         self._require(method)
         if method == "cv":

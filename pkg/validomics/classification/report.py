@@ -61,6 +61,11 @@ def _overview(page: Page, study: Study) -> Tables:
         f"{study.settings['training samples']} training samples. An AUC of 0.5 is chance."
     )
     page.table(_by_method(study, lambda by: study.estimate(BEST, by), _INTERVAL))
+    if "cv" in study.evidence.methods:
+        page.paragraph(
+            "When genes are selected, the interval from CV is often too narrow. The bootstrap's "
+            "is the safer guide to how sure the figure is."
+        )
     if study.notes:
         page.notes(study.notes)
     return {"best": best.to_frame().T}

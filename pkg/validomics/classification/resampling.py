@@ -33,7 +33,6 @@ class Outcome(NamedTuple):
 
     fit: Fit
     scores: Floats
-    clinical_fit: Fit | None
 
 
 def run_procedure(
@@ -42,9 +41,9 @@ def run_procedure(
     folds = engine.inner_folds(weights, rng)
     fit = engine.fit(weights, folds, test_rows)
     if not engine.n_covariates:
-        return Outcome(fit, fit.model_scores, None)
+        return Outcome(fit, fit.model_scores)
     clinical = engine.without_genes().fit(weights, folds, test_rows)
-    return Outcome(fit, np.hstack([fit.model_scores, clinical.model_scores]), clinical)
+    return Outcome(fit, np.hstack([fit.model_scores, clinical.model_scores]))
 
 
 def outer_fold(engine: Engine, weights: Ints, stream: Stream, *numbers: int) -> tuple[Ints, Any]:
@@ -142,7 +141,7 @@ class StudyJob:
     def _cv_fold(self, number: int, record: Any) -> None:
         weights, rng = outer_fold(self.engine, self.engine.everyone, Stream.CV, number)
         rows = np.flatnonzero(weights == 0)
-        fit, scores, _ = run_procedure(self.engine, weights, rows, rng)
+        fit, scores = run_procedure(self.engine, weights, rows, rng)
         record["auc"] = held_out_aucs(self.engine, scores, rows)
         record["auc_by_size"] = held_out_aucs(self.engine, fit.scores, rows)
         record["chosen"] = self._chosen(fit)
@@ -154,7 +153,7 @@ class StudyJob:
         weights = splits.bootstrap_weights(engine.positive, engine.groups, rng)
         out_of_bag = np.flatnonzero(weights == 0)
         rows = np.concatenate([out_of_bag, self._validation_rows()])
-        fit, scores, _ = run_procedure(engine, weights, rows, rng)
+        fit, scores = run_procedure(engine, weights, rows, rng)
         record["counts"] = weights
         record["ranks"][:, rows] = dense_ranks(scores).T
         record["chosen"] = self._chosen(fit)

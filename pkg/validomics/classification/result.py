@@ -85,9 +85,10 @@ class Study:
         Args:
             model: A (selector, classifier) pair or "selector/classifier"; "best" for the best of
                 the grid; "clinical" for the best without genes, or ("clinical", classifier).
-            by: "cv", "bootstrap" or "validation"; by default the first of these that was run.
+            by: "cv", "bootstrap" or "validation"; by default the bootstrap where it was run,
+                since the interval from CV is often too narrow when genes are selected.
         """
-        return self.evidence.estimate(self._number(model), by or self.evidence.methods[0])
+        return self.evidence.estimate(self._number(model), by or self.evidence.default_method)
 
     def compare(self, a: Model, b: Model, by: str | None = None) -> Comparison:
         """The AUC of `a` less that of `b`, paired on the same splits.
@@ -95,8 +96,7 @@ class Study:
         Models are named as for `estimate`. The default is the bootstrap where it was run, whose
         standard error comes from the difference of the two models' influence values.
         """
-        methods = self.evidence.methods
-        by = by or ("bootstrap" if "bootstrap" in methods else methods[0])
+        by = by or self.evidence.default_method
         return self.evidence.compare(self._number(a), self._number(b), by)
 
     @property
