@@ -1,10 +1,9 @@
-import dataclasses
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
 
+from validomics.classification import archive
+from validomics.classification.frozen import STORED_CLASSES
 from validomics.clinical import ClinicalEncoding
 
 
@@ -45,10 +44,10 @@ def test_new_patients_are_matched_by_name_and_take_training_values(table):
         encoding.transform(new.drop(columns="AGE"))
 
 
-def test_survives_json(table):
+def test_survives_storage(table):
     encoding = ClinicalEncoding.learn(table)
-    plain = json.loads(json.dumps(dataclasses.asdict(encoding), allow_nan=False))
-    assert ClinicalEncoding.from_dict(plain) == encoding
+    stored = archive.to_bytes(encoding, STORED_CLASSES)
+    assert archive.load(stored, ClinicalEncoding, STORED_CLASSES) == encoding
 
 
 def test_a_rare_new_label_is_reported_and_another_coding_is_refused():

@@ -1,4 +1,3 @@
-import json
 from types import SimpleNamespace
 
 import numpy as np
@@ -6,6 +5,8 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
+from validomics.classification import archive
+from validomics.classification.frozen import STORED_CLASSES
 from validomics.preparation import Preparation, as_features, prepare
 
 
@@ -49,8 +50,8 @@ def test_gaps_equal_scikit_learns_imputer(X):
 
 
 def test_a_stored_subset_needs_only_its_features(X):
-    stored = json.dumps(prepare(2**X, log2=True)[0].subset([7, 3]).to_dict())
-    frozen = Preparation.from_dict(json.loads(stored))
+    stored = archive.to_bytes(prepare(2**X, log2=True)[0].subset([7, 3]), STORED_CLASSES)
+    frozen = archive.load(stored, Preparation, STORED_CLASSES)
     new = frozen.apply(pd.DataFrame({"g-3": [np.nan], "g-7": [256.0]}))
     np.testing.assert_allclose(new.values, [[8, X["g-3"].median()]])
     with pytest.raises(ValueError, match="lacks 1 of the 2 features needed: 'g-7'"):

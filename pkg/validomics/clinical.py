@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -61,12 +60,6 @@ class ClinicalEncoding:
         """Learn the kind, levels and stand-in value of every column of a training table."""
         _require_table(table)
         return cls(tuple(_learn(str(name), _column(table, str(name))) for name in table.columns))
-
-    @classmethod
-    def from_dict(cls, plain: Mapping[str, Any]) -> Self:
-        """The inverse of `dataclasses.asdict`, also after a trip through JSON."""
-        variables = plain["variables"]
-        return cls(tuple(Variable(v["name"], v["median"], tuple(v["levels"])) for v in variables))
 
     @property
     def names(self) -> list[str]:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -136,22 +135,6 @@ class Preparation:
         at = np.asarray(columns, dtype=np.intp)
         features = None if self.features is None else self.features[at]
         return replace(self, features=features, **{k: getattr(self, k)[at] for k in _PER_FEATURE})
-
-    def to_dict(self) -> dict[str, Any]:
-        """Lists, numbers and text only, ready for JSON."""
-        return {k: v.tolist() if hasattr(v, "tolist") else v for k, v in asdict(self).items()}
-
-    @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Preparation:
-        """The inverse of `to_dict`."""
-        arrays: dict[str, Any] = {k: np.asarray(data[k], dtype=float) for k in _PER_FEATURE}
-        features = None if data["features"] is None else pd.Index(data["features"])
-        count = arrays["medians"].size if features is None else len(features)
-        if any(a.shape != (count,) or not np.isfinite(a).all() for a in arrays.values()):
-            raise ValueError("the stored preparation lacks a finite entry for some feature")
-        arrays["positions"] = arrays["positions"].astype(np.intp)
-        width, log2, offset = int(data["width"]), bool(data["log2"]), float(data["offset"])
-        return cls(features, width=width, log2=log2, offset=offset, **arrays)
 
     def _columns(
         self, found: pd.Index | None, width: int, name: str, notes: list[str]

@@ -12,6 +12,7 @@ from validomics.classification.grid import KNN, QDA, SVM, Classifier
 from validomics.classification.selection import Signatures
 from validomics.inputs import Floats
 from validomics.outcomes import Flags
+from validomics.seeding import seed_unseeded
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,8 +102,8 @@ def _seeded_copy(estimator: Any, seed: int) -> Any:
     from sklearn.base import clone
 
     copy = clone(estimator)
-    unseeded = [k for k, v in copy.get_params().items() if k.endswith("random_state") and v is None]
-    return copy.set_params(**dict.fromkeys(unseeded, seed % 2**32))
+    seed_unseeded(copy, seed % 2**32)
+    return copy
 
 
 def _run(

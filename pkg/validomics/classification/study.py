@@ -147,9 +147,10 @@ def _resample(
         cleanup.callback(results.close)
         results = with_progress(results, total, "Resampling", progress, total - len(waiting))
         for number, result in zip(list(waiting), results, strict=True):
-            file(number, result.tobytes())
+            data = result.tobytes()
+            file(number, data)
             if checkpoint is not None:
-                checkpoint.add(number, result.tobytes())
+                checkpoint.add(number, data)
     return records
 
 

@@ -23,6 +23,7 @@ from validomics.prognostic.neighbours import SurvivalNeighbours
 from validomics.prognostic.patients import Patients
 from validomics.prognostic.ranking import strongest_first
 from validomics.prognostic.signature import CorrelationSignature
+from validomics.seeding import seed_unseeded
 from validomics.survival.concordance import column_concordance
 
 _SHRUNK = ("genes", "top_genes")
@@ -96,9 +97,7 @@ class Trial:
                 estimator.clinical = list(self._training.clinical.columns)
             estimator.gene_lists = estimator.gene_lists or self._settings.gene_lists
         if hasattr(estimator, "get_params"):
-            given = estimator.get_params()
-            unseeded = [k for k, v in given.items() if k.endswith("random_state") and v is None]
-            estimator.set_params(**dict.fromkeys(unseeded, self._seed))
+            seed_unseeded(estimator, self._seed)
         return estimator
 
     def _tables(self, model: Model) -> list[pd.DataFrame]:
