@@ -12,7 +12,7 @@ import pytest
 import validomics as vo
 from tests.classification.cohorts import QUICK, named_cohort
 
-STORED = Path(__file__).parent / "stored"
+STORED = Path(__file__).parents[1] / "released/stored"
 
 
 @pytest.fixture(scope="module")
