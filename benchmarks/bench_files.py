@@ -17,7 +17,7 @@ import pandas as pd
 
 from benchmarks.timing import Row, best_time
 from validomics import files
-from validomics.preparation import prepare
+from validomics.preparation.matrix import prepare
 
 SAMPLES, GENES = 230, 22_283
 

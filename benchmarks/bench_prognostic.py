@@ -22,13 +22,13 @@ import validomics as vo
 from benchmarks.cohorts import correlated_cohort
 from benchmarks.timing import Row, best_time
 from tests.reference import attractors as twin
-from validomics.prognostic.attractors import find_attractor, scan_attractors
-from validomics.prognostic.boosting import BoostedCox
-from validomics.prognostic.cox import CoxRegression
-from validomics.prognostic.forest import SurvivalForest
-from validomics.prognostic.instability import genomic_instability
-from validomics.prognostic.ranking import rank_genes
-from validomics.prognostic.signature import CorrelationSignature
+from validomics.learners.features.attractors import find_attractor, scan_attractors
+from validomics.learners.features.instability import genomic_instability
+from validomics.learners.features.ranking import rank_genes
+from validomics.learners.features.signature import CorrelationSignature
+from validomics.learners.survival.boosting import BoostedCox
+from validomics.learners.survival.cox import CoxRegression
+from validomics.learners.survival.forest import SurvivalForest
 
 R_SETUP = """
 suppressMessages(library(survival))

@@ -23,7 +23,7 @@ import validomics as vo
 from benchmarks.cohorts import correlated_cohort
 from benchmarks.sklearn_study import inner_fold
 from benchmarks.timing import Row, best_time
-from validomics.classification import splits
+from validomics.data import splits
 
 PEER = "scikit-learn loop, sampled"
 

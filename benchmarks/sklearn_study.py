@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import NearestNeighbors
 from sklearn.svm import SVC
 
-from validomics.classification.grid import SIZES
+from validomics.learners.grid.grid import SIZES
 
 
 def top(scores, count):

@@ -6,7 +6,7 @@ The truth is the mean gain in C, on fresh patients, of models fitted to four fif
 import numpy as np
 
 import validomics as vo
-from validomics.prognostic.cox import CoxRegression
+from validomics.learners.survival.cox import CoxRegression
 
 PATIENTS, GENES, COHORTS = 150, 50, 150
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import pandas as pd
 
 import validomics as vo
-from validomics.prognostic.attractors import find_attractor
-from validomics.prognostic.signature import CorrelationSignature
+from validomics.learners.features.attractors import find_attractor
+from validomics.learners.features.signature import CorrelationSignature
 
 CLINICAL = ["age", "size", "nodes", "grade", "er", "pr", "her2", "chemo", "hormone", "radio"]
 # The public 489 genes hold none of the published attractor genes, so related genes seed the lists.

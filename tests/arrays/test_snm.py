@@ -7,7 +7,7 @@ from scipy.interpolate import CubicSpline
 import validomics as vo
 from validomics.arrays.array_effects import NaturalSpline, random_coefficients
 from validomics.arrays.copy_number import summarize_copy_number
-from validomics.protection import refuse_protected_outcome
+from validomics.data.protection import refuse_protected_outcome
 
 
 def rmse(values, truth):

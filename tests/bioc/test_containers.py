@@ -5,7 +5,7 @@ import pytest
 import validomics as vo
 from validomics import bioc
 from validomics.bioc.session import embedded_r
-from validomics.protection import refuse_protected_outcome
+from validomics.data.protection import refuse_protected_outcome
 
 pytestmark = pytest.mark.usefixtures("needs_r")
 

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from validomics import limits
+from validomics.base import limits
 from validomics.files import read_expression
 from validomics.files.matrix import MatrixReader
 

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from validomics import files
+from validomics.base.names import r_name
 from validomics.files import tables
 from validomics.files.layout import Layout
-from validomics.files.names import r_name
 from validomics.files.writing import write_results, write_table
 
 CLEAN = "id,er,size,node\n007,pos,1.5,0\nNA,neg,NA,1\n1e5,pos,22.25,3\nb,neg,3,0\n"

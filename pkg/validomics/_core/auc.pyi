@@ -1,4 +1,4 @@
-from validomics.inputs import Floats
-from validomics.outcomes import Flags
+from validomics.base.inputs import Floats
+from validomics.data.labels import Flags
 
 def auc_and_influence(is_positive: Flags, scores: Floats) -> tuple[float, Floats]: ...

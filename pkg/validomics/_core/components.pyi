@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from validomics.inputs import Floats
+from validomics.base.inputs import Floats
 
 def pair_sums(
     scores: Floats, positives: NDArray[np.intp], negatives: NDArray[np.intp]

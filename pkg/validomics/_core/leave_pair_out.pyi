@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from validomics.inputs import Floats
+from validomics.base.inputs import Floats
 
 def hide_drawn(
     scores: Floats, counts: NDArray[np.int32], order: NDArray[np.intp]

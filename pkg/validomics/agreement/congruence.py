@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from validomics.agreement.pairs import PairwiseKappa, pairwise_kappa, score_lists
+from validomics.base.inputs import as_count, listing
 from validomics.files import spreadsheet_dates
-from validomics.inputs import as_count, listing
 from validomics.pathways.background import Background, date_notes
 from validomics.pathways.enrichment import make_background, rank_order
 from validomics.pathways.identifiers import as_universe, distinct_genes

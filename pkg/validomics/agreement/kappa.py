@@ -13,8 +13,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from validomics._core import kappa as kernel
-from validomics.estimates import Estimate
-from validomics.inputs import align, listing, place
+from validomics.base.estimates import Estimate
+from validomics.base.inputs import align, listing, place
 
 Counts = NDArray[np.int64]
 

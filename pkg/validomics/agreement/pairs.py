@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from validomics._core.enrichment import among, count_marked
 from validomics._core.kappa import score_pairs
-from validomics.inputs import listing
+from validomics.base.inputs import listing
 from validomics.pathways.collection import encode_lists
 from validomics.pathways.identifiers import as_universe, cut_to_universe, distinct_genes
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from validomics.inputs import Floats
+from validomics.base.inputs import Floats
 
 _BINS = 20
 _SPLINE_DF = 4

@@ -21,9 +21,9 @@ from typing import Any
 
 from isal import igzip, igzip_lib
 
+from validomics.base.inputs import Floats, listing
 from validomics.bioc import session
 from validomics.files.writing import FilePath
-from validomics.inputs import Floats, listing
 
 _SUFFIX = re.compile(r"(\.cel)(\.gz)?$", re.IGNORECASE)
 _GZIP, _TEXT, _BINARY, _CALVIN = b"\x1f\x8b", b"[CEL]", b"\x40\0\0\0\x04\0\0\0", b"\x3b\x01"

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from validomics.inputs import Floats, as_matrix, listing
+from validomics.base.inputs import Floats, as_matrix, listing
 
 _CHUNK_VALUES = 1 << 18  # genes are stacked up to a size that stays in cache
 

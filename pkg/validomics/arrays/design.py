@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from validomics.inputs import Floats, as_vector, place
-from validomics.outcomes import label_key
+from validomics.base.inputs import Floats, as_vector, place
+from validomics.data.labels import label_key
 
 # Whole numbers are labels, such as batch 1, 2 and 3, where they repeat this often on average.
 _SAMPLES_A_CLASS = 3

@@ -11,9 +11,9 @@ import numpy as np
 from validomics._core import mas5 as kernel
 from validomics.arrays.cel import Scan
 from validomics.arrays.layout import Layout
+from validomics.base.inputs import Floats
+from validomics.base.parallel import map_in_order
 from validomics.bioc import session
-from validomics.inputs import Floats
-from validomics.parallel import map_in_order
 
 # affy pays for each probe set once a call, so arrays go to it in batches of about this many cells.
 _BATCH_CELLS = 1 << 23

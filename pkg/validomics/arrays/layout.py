@@ -18,9 +18,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from validomics.arrays import cel
+from validomics.base.inputs import listing
 from validomics.bioc import session
 from validomics.files.writing import FilePath, atomic_path
-from validomics.inputs import listing
 
 Cells = NDArray[np.int32]
 

@@ -17,10 +17,10 @@ from validomics.arrays.engines import ENGINES, Summaries
 from validomics.arrays.layout import Layout
 from validomics.arrays.quality import Controls, Gates
 from validomics.arrays.stream import ArrayStream, Sources
+from validomics.base.inputs import listing
+from validomics.base.parallel import thread_count
 from validomics.bioc import session
 from validomics.files.writing import FilePath, write_results
-from validomics.inputs import listing
-from validomics.parallel import thread_count
 
 if TYPE_CHECKING:
     from validomics.reporting.figures import Plot

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from validomics.arrays.layout import chip_key
-from validomics.inputs import Floats, listing
+from validomics.base.inputs import Floats, listing
 
 # MAQC-II's gate on the scale factor presumes SimpleAffy's target, whatever the signals' own is.
 QC_TARGET = 100

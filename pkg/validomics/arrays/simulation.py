@@ -14,8 +14,8 @@ import pandas as pd
 
 from validomics.arrays.layout import Layout
 from validomics.arrays.quality import HUMAN_CONTROLS, OLDER_SPIKE_INS, Controls
+from validomics.base.inputs import Floats, as_count, as_matrix, listing
 from validomics.files.writing import FilePath, atomic_path, claim_folder, write_table
-from validomics.inputs import Floats, as_count, as_matrix, listing
 
 CHIP = "Simulated"
 _BRIGHTEST = 65_535  # a scanner saturates here, and affyio takes more for damage

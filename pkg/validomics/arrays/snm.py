@@ -12,8 +12,8 @@ from scipy import linalg, special
 
 from validomics.arrays import design
 from validomics.arrays.array_effects import NaturalSpline, bin_weights, random_coefficients
-from validomics.inputs import Floats, align, as_matrix, listing
-from validomics.protection import mark_protected
+from validomics.base.inputs import Floats, align, as_matrix, listing
+from validomics.data.protection import mark_protected
 
 _ROUNDS = 10
 _FEWEST_NULLS = 50

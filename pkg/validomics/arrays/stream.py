@@ -16,8 +16,8 @@ from validomics.arrays.cel import UnusableArray
 from validomics.arrays.engines import Array
 from validomics.arrays.layout import Layout, choose_chip, load_layout
 from validomics.arrays.zones import Zones
+from validomics.base.parallel import map_in_order, with_progress
 from validomics.files.writing import FilePath
-from validomics.parallel import map_in_order, with_progress
 
 Sources = Mapping[str, Path | cel.Scan]  # by array name: a file, or cells already in memory
 

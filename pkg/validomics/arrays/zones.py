@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from validomics.arrays.layout import Layout
-from validomics.inputs import Floats
+from validomics.base.inputs import Floats
 
 _GRID = 4
 _DIMMEST_SHARE = 0.02

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from validomics.base.inputs import as_matrix, listing
 from validomics.bioc import session
+from validomics.data.protection import MARK
 from validomics.files.writing import FilePath, atomic_path
-from validomics.inputs import as_matrix, listing
-from validomics.protection import MARK
 
 
 @dataclass(frozen=True, repr=False)

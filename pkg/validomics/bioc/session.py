@@ -21,8 +21,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from validomics.base.extras import install_advice
 from validomics.bioc import wire
-from validomics.extras import install_advice
 
 Caller = Callable[[bytearray], Any]  # returns any object with the buffer protocol
 

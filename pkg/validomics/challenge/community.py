@@ -9,7 +9,7 @@ import pandas as pd
 
 from validomics._core.concordance import Timeline
 from validomics._core.concordance_order import mean_ranks
-from validomics.inputs import Floats, as_matrix
+from validomics.base.inputs import Floats, as_matrix
 from validomics.survival.concordance import map_sorted_blocks
 
 RANDOM_SIZES = (5, 10, 20, 50)

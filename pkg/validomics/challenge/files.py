@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import pandas as pd
 
+from validomics.base.inputs import listing
 from validomics.challenge.leaderboard import leaderboard
 from validomics.challenge.outcomes import outcome_columns, set_column
 from validomics.challenge.phases import HIDDEN_NAMES, LIVE_NAMES, phase_members
@@ -20,9 +21,8 @@ from validomics.challenge.submissions import (
     read_manifest,
     read_submissions,
 )
+from validomics.data.labels import event_indicator, label_key
 from validomics.files import find_column, parse_numbers, read_samples
-from validomics.inputs import listing
-from validomics.outcomes import event_indicator, label_key
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from validomics._core.concordance_order import mean_ranks
+from validomics.base.estimates import Comparison, Estimate
+from validomics.base.inputs import Floats, align, as_count, as_matrix, listing
+from validomics.base.parallel import thread_count
 from validomics.challenge import community, ranking
 from validomics.challenge.phases import checked_manifest, finalists, history, phase_members
 from validomics.challenge.ranking import Endpoint
 from validomics.challenge.result import Leaderboard
 from validomics.challenge.subgroups import subgroup_anova, subgroup_levels, subgroup_scores
-from validomics.estimates import Comparison, Estimate
-from validomics.inputs import Floats, align, as_count, as_matrix, listing
-from validomics.outcomes import Flags, event_indicator
-from validomics.parallel import thread_count
+from validomics.data.labels import Flags, event_indicator
 from validomics.survival.concordance import (
     NO_PAIRS,
     compare_concordance,

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import pandas as pd
 
+from validomics.base.inputs import listing
+from validomics.base.names import column_key
 from validomics.challenge.phases import KNOWN_SET_NAMES, TRAINING_NAMES
+from validomics.data.labels import label_key
 from validomics.files import find_column
-from validomics.files.names import column_key
-from validomics.inputs import listing
-from validomics.outcomes import label_key
 from validomics.survival.follow_up import EVENT_WORDS, TIME_WORDS, names_with
 
 _SET_COLUMNS = {"set", "testset", "phase", "split"}

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from validomics.base.inputs import Floats, listing, place
+from validomics.base.names import loose
+from validomics.data.labels import Flags, label_key
 from validomics.files import parse_dates
-from validomics.files.names import loose
-from validomics.inputs import Floats, listing, place
-from validomics.outcomes import Flags, label_key
 
 TRAINING_NAMES = {"train", "training"}
 LIVE_NAMES = {"live", "public"}

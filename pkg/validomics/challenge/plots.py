@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from validomics.inputs import listing
+from validomics.base.inputs import listing
 from validomics.reporting.figures import COLOURS, GREY, Plot, styled
 
 if TYPE_CHECKING:

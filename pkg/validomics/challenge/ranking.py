@@ -12,10 +12,10 @@ import pandas as pd
 
 from validomics._core.concordance import Timeline
 from validomics._core.concordance_order import sort_columns
-from validomics.estimates import Comparison, critical_value
-from validomics.inputs import Floats
-from validomics.outcomes import Flags
-from validomics.parallel import map_in_order, with_progress
+from validomics.base.estimates import Comparison, critical_value
+from validomics.base.inputs import Floats
+from validomics.base.parallel import map_in_order, with_progress
+from validomics.data.labels import Flags
 from validomics.survival.follow_up import Entries, make_timeline
 
 SUBSAMPLE_SHARE = 0.8

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from validomics.estimates import Comparison, Estimate
+from validomics.base.estimates import Comparison, Estimate
+from validomics.base.inputs import Floats
 from validomics.files.writing import FilePath, write_results
-from validomics.inputs import Floats
 from validomics.survival.follow_up import METHODS
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from validomics.base.inputs import as_vector, listing
 from validomics.challenge.ranking import Endpoint
-from validomics.inputs import as_vector, listing
 from validomics.survival.follow_up import Entries
 
 MOST_LEVELS = 20

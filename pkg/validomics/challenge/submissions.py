@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from validomics.base.inputs import Floats, listing
+from validomics.base.names import column_key
+from validomics.data.labels import event_indicator
 from validomics.files import match_ids, parse_numbers, read_table
 from validomics.files.cells import plain_numbers
-from validomics.files.names import column_key
 from validomics.files.tables import default_id, read_cells
-from validomics.inputs import Floats, listing
-from validomics.outcomes import event_indicator
 
 _EXTENSION = re.compile(r"(\.(csv|tsv|txt|tab|xlsx?|ods))?(\.(gz|bz2|xz|zip))?$", re.IGNORECASE)
 _RISK_COLUMNS = ({"risk", "riskscore"}, {"prediction", "pred", "score"})

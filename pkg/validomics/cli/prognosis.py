@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 import validomics as vo
+from validomics.base.inputs import listing
 from validomics.challenge.outcomes import outcome_columns
 from validomics.cli.cohorts import add_cohort_options, check_cohort_options, choose_cohorts
 from validomics.cli.options import (
@@ -22,9 +23,8 @@ from validomics.cli.options import (
 from validomics.files import Cohort, find_column, read_cohort, read_samples
 from validomics.files.subsets import repeated_patients
 from validomics.files.writing import claim_folder
-from validomics.inputs import listing
-from validomics.prognostic.ensembles import WinnerEnsemble
-from validomics.prognostic.signature import read_profile
+from validomics.learners.features.signature import read_profile
+from validomics.learners.survival.ensembles import WinnerEnsemble
 
 Parts = dict[str, Any]
 

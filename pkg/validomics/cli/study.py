@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import validomics as vo
+from validomics.base.extras import install_advice
 from validomics.cli.cohorts import add_cohort_options, check_cohort_options, choose_cohorts
 from validomics.cli.enrich import add_pathway_options
 from validomics.cli.options import add_output_options, add_reading_options, add_run_options, names
-from validomics.extras import install_advice
 
 _CHECKPOINT = ".checkpoint"
 
@@ -65,8 +65,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from validomics.classification.learning import require_enough_for_curve
     from validomics.files.writing import claim_folder
+    from validomics.studies.learning import require_enough_for_curve
 
     folder = arguments.output
     claim_folder(folder, arguments.overwrite)

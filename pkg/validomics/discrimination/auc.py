@@ -11,10 +11,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from validomics._core.auc import auc_and_influence
+from validomics.base.estimates import Comparison, Estimate
+from validomics.base.inputs import Floats, align, as_vector, group_codes
+from validomics.data.labels import Flags, binary_outcome
 from validomics.discrimination.cases import labelled
-from validomics.estimates import Comparison, Estimate
-from validomics.inputs import Floats, align, as_vector, group_codes
-from validomics.outcomes import Flags, binary_outcome
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

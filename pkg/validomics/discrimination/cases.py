@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from validomics.inputs import Floats, as_matrix, place
+from validomics.base.inputs import Floats, as_matrix, place
 
 
 def cases_in_rows(matrix: Any, name: str, y: Any) -> Any:

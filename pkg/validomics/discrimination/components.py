@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from validomics._core.components import pair_sums
+from validomics.base.inputs import Floats, align, as_matrix
+from validomics.data.labels import binary_outcome
 from validomics.discrimination.cases import cases_in_rows, labelled, refuse_missing
-from validomics.inputs import Floats, align, as_matrix
-from validomics.outcomes import binary_outcome
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from validomics._core import fisher as kernel
+from validomics.base.inputs import Floats, align, as_matrix, require_finite
+from validomics.data.labels import binary_outcome
 from validomics.discrimination.cases import labelled
-from validomics.inputs import Floats, align, as_matrix, require_finite
-from validomics.outcomes import binary_outcome
 
 
 def fisher_scores(X: Any, y: Any, *, positive: Any = None) -> Floats | pd.Series:

@@ -11,10 +11,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from validomics._core import leave_pair_out as kernel
+from validomics.base.estimates import Comparison, Estimate
+from validomics.base.inputs import Floats, align, as_matrix, group_codes, listing
+from validomics.data.labels import Flags, binary_outcome
 from validomics.discrimination.cases import cases_in_rows, labelled, refuse_missing
-from validomics.estimates import Comparison, Estimate
-from validomics.inputs import Floats, align, as_matrix, group_codes, listing
-from validomics.outcomes import Flags, binary_outcome
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

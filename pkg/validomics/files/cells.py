@@ -10,7 +10,7 @@ from itertools import tee
 import numpy as np
 import pandas as pd
 
-from validomics.inputs import Floats, listing
+from validomics.base.inputs import Floats, listing
 
 MISSING = {"", "na", "n/a", "n.a.", "<na>", "nan", "null", "#n/a", "#na", "#null!", "#div/0!"}
 MISSING |= {"#value!", "#num!", "[not available]", "[not applicable]", "[not evaluated]"}

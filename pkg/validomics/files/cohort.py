@@ -12,7 +12,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from validomics import limits
+from validomics.base import limits
+from validomics.base.inputs import listing
+from validomics.base.names import column_key, find_column, match_ids
+from validomics.data.labels import label_key
 from validomics.files.expression import (
     Grid,
     check_genes_in,
@@ -21,11 +24,8 @@ from validomics.files.expression import (
     read_grid,
     to_frame,
 )
-from validomics.files.names import column_key, find_column, match_ids
 from validomics.files.source import FilePath
 from validomics.files.tables import counts_rows, default_id, label_spelling, read_cells, to_samples
-from validomics.inputs import listing
-from validomics.outcomes import label_key
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -13,14 +13,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from validomics import limits
+from validomics.base import limits
+from validomics.base.inputs import Floats, listing
+from validomics.base.names import column_key, match_ids, require_unique, spreadsheet_dates
 from validomics.files import formats
 from validomics.files.cells import NUMBER_LIKE, is_summary, is_text, plain_numbers
 from validomics.files.layout import Layout, find_layout, is_subheading
 from validomics.files.matrix import MatrixReader
-from validomics.files.names import column_key, match_ids, require_unique, spreadsheet_dates
 from validomics.files.source import FilePath, open_source
-from validomics.inputs import Floats, listing
 
 # Leading columns that describe a gene, though they may hold numbers or start empty.
 _ANNOTATIONS = {"entrezgeneid", "entrezid", "entrez", "geneid", "description", "hugosymbol"}

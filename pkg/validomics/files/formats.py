@@ -6,10 +6,10 @@ import re
 from collections import defaultdict
 from itertools import islice
 
+from validomics.base.inputs import listing
+from validomics.base.names import loose
 from validomics.files.layout import Layout, extent, split_rows
-from validomics.files.names import loose
 from validomics.files.source import Source
-from validomics.inputs import listing
 
 Columns = dict[str, list[str]]
 

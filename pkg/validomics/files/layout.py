@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from statistics import median_high
 
+from validomics.base.names import column_key, r_name
 from validomics.files.cells import NUMBER_LIKE, clean, is_text
-from validomics.files.names import column_key, r_name
 from validomics.files.source import Source
 
 _HEAD_LINES = 50

@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 import simdjson
 
-from validomics import limits
+from validomics.base import limits
+from validomics.base.inputs import Floats
 from validomics.files import cells
 from validomics.files.layout import Layout, extent, is_comment, split_rows
 from validomics.files.source import Source
-from validomics.inputs import Floats
 
 _BLOCK_BYTES = 1 << 17
 # JSON has no NaN. The sign and the space keep this from joining a neighbour into a valid number.

@@ -16,8 +16,8 @@ from typing import Any
 
 from isal import igzip, isal_zlib
 
-from validomics.files.names import column_key
-from validomics.inputs import listing
+from validomics.base.inputs import listing
+from validomics.base.names import column_key
 
 FilePath = str | os.PathLike[str]
 

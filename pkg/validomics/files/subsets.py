@@ -8,9 +8,9 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from validomics.files.names import column_key, find_column
-from validomics.inputs import listing
-from validomics.outcomes import Flags, label_key
+from validomics.base.inputs import listing
+from validomics.base.names import column_key, find_column
+from validomics.data.labels import Flags, label_key
 
 _TRAINING_LABELS = {"train", "training", "discovery", "development", "derivation"}
 _PATIENT = re.compile(

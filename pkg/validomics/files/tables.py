@@ -13,6 +13,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from validomics.base.inputs import Floats, listing
+from validomics.base.names import column_key, find_column, loose, require_unique
 from validomics.files import cells, formats
 from validomics.files.layout import (
     Layout,
@@ -23,9 +25,7 @@ from validomics.files.layout import (
     read_head,
     split_rows,
 )
-from validomics.files.names import column_key, find_column, loose, require_unique
 from validomics.files.source import FilePath, Source, open_source
-from validomics.inputs import Floats, listing
 
 _ID_NAMES = ("sampleid", "sample", "samplename", "id", "geoaccession", "patientid", "patient")
 _SHORT_ROWS_CHECKED = 20

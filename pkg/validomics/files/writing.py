@@ -12,9 +12,9 @@ from typing import Any
 
 import pandas as pd
 
+from validomics.base.inputs import has_names
 from validomics.files.cells import FORMULA
 from validomics.files.source import FilePath
-from validomics.inputs import has_names
 
 _RECORD = ".validomics-files"
 

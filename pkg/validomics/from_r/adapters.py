@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 import validomics as vo
-from validomics.estimates import Estimate
+from validomics.base.estimates import Estimate
 from validomics.from_r.nodes import Kind
 from validomics.from_r.results import Presenter
 

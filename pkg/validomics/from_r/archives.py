@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from validomics.classification import archive, frozen
-from validomics.classification.result import load_study
-from validomics.inputs import as_matrix, listing
+from validomics.base.inputs import as_matrix, listing
+from validomics.models import archive, frozen
+from validomics.studies.result import load_study
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,7 +27,7 @@ class FittedClassifier:
 
     @classmethod
     def fit(cls, X: pd.DataFrame, y: Any, groups: Any = None, **settings: Any) -> FittedClassifier:
-        from validomics.classification.estimator import SignatureClassifier
+        from validomics.learners.grid.estimator import SignatureClassifier
 
         if X.columns.has_duplicates:
             raise ValueError(f"X repeats the features {listing(X.columns[X.columns.duplicated()])}")

@@ -12,8 +12,8 @@ import numpy as np
 from tqdm import tqdm
 
 import validomics
+from validomics.base.extras import install_advice
 from validomics.bioc import session, wire
-from validomics.extras import install_advice
 from validomics.from_r import adapters, loans, nodes
 from validomics.from_r.results import Presenter
 

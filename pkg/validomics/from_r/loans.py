@@ -11,7 +11,7 @@ import weakref
 
 import numpy as np
 
-from validomics.inputs import Floats
+from validomics.base.inputs import Floats
 
 SMALLEST = 4096  # a shorter array is quicker to copy
 

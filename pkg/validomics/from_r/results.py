@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from validomics.base.estimates import Estimate
 from validomics.bioc import wire
-from validomics.estimates import Estimate
 from validomics.from_r import loans
 from validomics.from_r.nodes import Kind, Writer
 

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from validomics._core import enrichment as kernel
+from validomics.base.inputs import Floats, as_count, listing
 from validomics.files import spreadsheet_dates
-from validomics.inputs import Floats, as_count, listing
 from validomics.pathways.collection import GeneSets
 from validomics.pathways.identifiers import (
     ENTREZ,

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from validomics.base.inputs import Floats, listing
 from validomics.files.writing import FilePath, write_results
-from validomics.inputs import Floats, listing
 from validomics.pathways.background import Background, Counts, Selection, date_notes
 from validomics.pathways.sources import DEFAULT_PACKAGE, prepare_gene_sets
 from validomics.pathways.translation import is_package

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from validomics._core.enrichment import distinct
-from validomics.inputs import listing
+from validomics.base.inputs import listing
 
 ENTREZ = "Entrez IDs"
 SYMBOLS = "gene symbols"

@@ -10,10 +10,10 @@ from typing import Any
 
 import pandas as pd
 
+from validomics.base.inputs import listing
 from validomics.files import find_column, read_rows, read_table, read_text
 from validomics.files.cells import is_summary
 from validomics.files.writing import FilePath
-from validomics.inputs import listing
 from validomics.pathways.gmt import parse_gmt
 
 Rows = list[list[str]]

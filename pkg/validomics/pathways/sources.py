@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from validomics._core.enrichment import spell_all
-from validomics.inputs import has_names, listing
+from validomics.base.inputs import has_names, listing
 from validomics.pathways.collection import GeneSets
 from validomics.pathways.identifiers import spell
 from validomics.pathways.readers import names_genes, names_sets, read_set_file

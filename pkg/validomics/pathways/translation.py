@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from validomics._core.enrichment import spell_all
-from validomics.inputs import has_names, listing
+from validomics.base.inputs import has_names, listing
 from validomics.pathways.collection import GeneSets
 from validomics.pathways.identifiers import SYMBOLS, kind_of, mismatch, spell
 from validomics.pathways.readers import counts_rows, read_annotation

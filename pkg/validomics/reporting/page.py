@@ -12,7 +12,7 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from validomics.versions import versions
+from validomics.base.versions import versions
 
 if TYPE_CHECKING:
     from validomics.reporting.figures import Plot

@@ -10,9 +10,9 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 
 from validomics._core.concordance_order import sort_columns
-from validomics.estimates import Comparison, Estimate
-from validomics.inputs import Floats, align, as_matrix, group_codes, require_finite
-from validomics.parallel import map_in_order
+from validomics.base.estimates import Comparison, Estimate
+from validomics.base.inputs import Floats, align, as_matrix, group_codes, require_finite
+from validomics.base.parallel import map_in_order
 from validomics.survival.follow_up import Entries, make_timeline, sorted_vector
 
 Result = TypeVar("Result")

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from validomics._core.concordance import Timeline
 from validomics._core.concordance_order import sort_columns
-from validomics.inputs import Floats, as_vector, group_codes, listing, place
-from validomics.outcomes import Flags, event_indicator
+from validomics.base.inputs import Floats, as_vector, group_codes, listing, place
+from validomics.data.labels import Flags, event_indicator
 
 Entries = NDArray[np.uint64]  # columns as the kernel sorts them, one to a row
 _FLOAT = np.dtype(np.float64)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from validomics.inputs import align
+from validomics.base.inputs import align
 from validomics.survival.concordance import sorted_risk
 from validomics.survival.follow_up import make_timeline, survival_outcome
 

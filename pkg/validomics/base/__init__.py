@@ -1,0 +1,1 @@
+"""What every layer needs: checked arrays, names, estimates, threads and limits."""

@@ -1,1 +1,0 @@
-"""The classifier study of MAQC-II: select features, fit, and validate the whole procedure."""

@@ -1,0 +1,1 @@
+"""Outcomes and cohorts: aligned and guarded once, then trusted."""

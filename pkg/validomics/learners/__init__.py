@@ -1,0 +1,1 @@
+"""What turns a training set into a rule that scores new samples."""

@@ -1,0 +1,117 @@
+"""Metagenes as features: means of published gene lists, or of attractors found in training."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from validomics.base.inputs import Floats, as_count, as_matrix, listing
+from validomics.learners.features.attractors import scan_attractors
+from validomics.learners.survival.base import (
+    TableEncoding,
+    as_table,
+    column_medians,
+    find_genes,
+    select,
+)
+
+# Cheng, Ou Yang and Anastassiou 2013: mitosis, mesenchymal transition and lymphocytes.
+_PUBLISHED = {
+    "CIN": "CENPA DLGAP5 MELK BUB1 KIF2C KIF20A KIF4A CCNA2 CCNB2 NCAPG",
+    "MES": "COL5A2 VCAN SPARC THBS2 FBN1 COL1A2 COL5A1 FAP AEBP1 CTSK",
+    "LYM": "PTPRC CD53 LCP2 LAPTM5 DOCK2 IL10RA CYBB CD48 ITGB2 EVI2B",
+}
+ATTRACTOR_GENES = {name: tuple(genes.split()) for name, genes in _PUBLISHED.items()}
+
+GeneLists = Mapping[str, Iterable[Any]]
+
+
+class Metagenes(TransformerMixin, BaseEstimator):
+    """The mean of each list's genes, less the median of that mean in training.
+
+    Args:
+        gene_lists: Genes by metagene; by default the published CIN, MES and LYM lists. At least
+            half of each list must be among the columns. A gap takes the gene's training median.
+
+    Attributes:
+        genes_: For each metagene, the columns that it is the mean of.
+        absent_: For each, the listed genes that were not found.
+    """
+
+    def __init__(self, gene_lists: GeneLists | None = None) -> None:
+        self.gene_lists = gene_lists
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._learn(as_table(X))
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Floats:
+        return self._learn(as_table(X))
+
+    def transform(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        return self._means(self._values(as_table(X))) - self._medians
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        return np.array(list(self.genes_), dtype=object)
+
+    def _learn(self, table: pd.DataFrame) -> Floats:
+        """Fit, and return the training patients' metagenes."""
+        self.genes_, self.absent_ = {}, {}
+        for name, genes in self._lists(table).items():
+            found, self.absent_[name] = find_genes(table.columns, genes, f"the metagene {name!r}")
+            self.genes_[name] = list(found.values())
+        self._used = pd.Index([gene for genes in self.genes_.values() for gene in genes])
+        values = self._values(table)
+        self._fill = column_medians(values)
+        means = self._means(values)
+        self._medians = column_medians(means)
+        return means - self._medians
+
+    def _lists(self, table: pd.DataFrame) -> GeneLists:
+        lists = ATTRACTOR_GENES if self.gene_lists is None else self.gene_lists
+        if not isinstance(lists, Mapping) or not lists:
+            raise ValueError("gene_lists must map the name of each metagene to its genes")
+        return lists
+
+    def _values(self, table: pd.DataFrame) -> Floats:
+        return as_matrix(select(table, self._used), "X", allow_missing=True)
+
+    def _means(self, values: Floats) -> Floats:
+        ends = np.cumsum([len(genes) for genes in self.genes_.values()])
+        lists = np.split(np.where(np.isnan(values), self._fill, values), ends[:-1], axis=1)
+        return np.column_stack([genes.mean(axis=1) for genes in lists])
+
+
+class AttractorMetagenes(Metagenes):
+    """`Metagenes` of the strongest attractors that `scan_attractors` finds in training.
+
+    Args:
+        seed_genes: The seeds, or how many of the most variable genes to use.
+        count: The most attractors to keep. Each is named after its top gene.
+        size: How many top genes make up a metagene.
+    """
+
+    def __init__(
+        self, seed_genes: Iterable[Any] | int = 30, count: int = 5, size: int = 10
+    ) -> None:
+        self.seed_genes = seed_genes
+        self.count = count
+        self.size = size
+
+    def _lists(self, table: pd.DataFrame) -> GeneLists:
+        count, encoding = as_count(self.count, "count", 1), TableEncoding(table)
+        filled = pd.DataFrame(encoding.transform(table), columns=encoding.names, copy=False)
+        scan = scan_attractors(filled, self.seed_genes, size=self.size, n_jobs=1)
+        if not scan.attractors:
+            raise ValueError(f"no attractor converged from the seeds {listing(scan.seeds.index)}")
+        lists: dict[str, list[Any]] = {}
+        for attractor in scan.attractors:
+            lists.setdefault(str(attractor.top(1)[0]), attractor.top(self.size))
+        return dict(list(lists.items())[:count])

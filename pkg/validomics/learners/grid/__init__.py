@@ -1,0 +1,1 @@
+"""MAQC-II's grid of selectors, classifiers and sizes."""

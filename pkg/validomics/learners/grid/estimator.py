@@ -1,0 +1,88 @@
+"""The engine as a scikit-learn estimator."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from validomics.base.inputs import Floats, align, as_count, group_codes
+from validomics.data.protection import refuse_protected_outcome
+from validomics.data.splits import Stream, generator
+from validomics.learners.grid.engine import Engine, by_feature
+from validomics.learners.grid.grid import make_grid
+from validomics.models.frozen import fit_predictor
+
+
+class SignatureClassifier(ClassifierMixin, BaseEstimator):
+    """Select features and fit a two-class classifier, choosing the size by inner 5 × 5-fold CV.
+
+    Args:
+        selector: A selector as `study` takes it.
+        classifier: A classifier as `study` takes it.
+        sizes: The signature sizes to choose from (default: 2, 5, …, 41), capped at the number of
+            features. With one size there is no inner loop.
+        random_state: The seed of the inner folds.
+
+    Attributes:
+        classes_: The two labels, sorted. A higher score means the second.
+        size_: The chosen size.
+        selected_: The columns that the model uses, best first.
+        inner_auc_: The mean inner AUC at each size, or NaN with no inner loop.
+    """
+
+    def __init__(
+        self,
+        selector: Any = "welch",
+        classifier: Any = "dlda",
+        sizes: Any = None,
+        random_state: int = 0,
+    ) -> None:
+        self.selector = selector
+        self.classifier = classifier
+        self.sizes = sizes
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit to samples in rows. The samples of a group stay together in the inner folds."""
+        refuse_protected_outcome(X, y)
+        if hasattr(X, "iloc"):
+            (X, y, groups), _ = align(X=X, y=y, groups=groups)
+        X, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
+        check_classification_targets(y)
+        self.classes_, classes = np.unique(y, return_inverse=True)
+        if (found := len(self.classes_)) != 2:
+            kinds = "one class" if found == 1 else f"{found} classes"
+            raise ValueError(f"Only binary classification is supported. y has {kinds}.")
+        (_, groups), _ = align(y=y, groups=groups)
+        codes = np.arange(len(y)) if groups is None else group_codes(groups, "groups")[0]
+        grid = make_grid([self.selector], [self.classifier], self.sizes, X.shape[1])
+        seed = as_count(self.random_state or 0, "random_state")
+        engine = Engine(by_feature([X], [X[:, :0]]), 0, classes == 1, codes, grid, seed)
+
+        folds = np.empty((0, len(y)), np.int32)
+        if len(grid.sizes) > 1:
+            folds = engine.inner_folds(engine.everyone, generator(seed, Stream.FINAL))
+        fit = engine.fit(engine.everyone, folds, np.empty(0, np.intp))
+        self.predictor_ = fit_predictor(engine, fit)
+        self.size_, self.selected_ = self.predictor_.size, self.predictor_.columns
+        self.inner_auc_ = fit.inner_auc.ravel()
+        return self
+
+    def decision_function(self, X: Any) -> Floats:
+        """Log odds; for an SVM its margin; for kNN the share of positive neighbours less ½."""
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=np.float64, reset=False)
+        return self.predictor_.scores(X[:, self.selected_])
+
+    def predict(self, X: Any) -> Any:
+        calls = self.decision_function(X) > 0
+        return self.classes_[calls.astype(int)]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags

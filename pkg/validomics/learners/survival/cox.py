@@ -1,0 +1,123 @@
+"""Cox regression, plain or with a ridge penalty on some of its columns."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
+
+from validomics.base.inputs import Floats, listing
+from validomics.data.labels import Flags
+from validomics.learners.survival import partial_likelihood
+from validomics.learners.survival.base import RiskModel, standardise
+
+_VALUES_A_BLOCK = 1 << 17
+
+
+class CoxRegression(RiskModel):
+    """Cox's proportional-hazards model with Efron's rule for ties. The risk is the log hazard.
+
+    It maximises log L − ½ × penalty × Σ β², where β are the coefficients of standardised columns.
+    That is R's `coxph` with `ridge(..., theta = penalty)`, or plain `coxph` at 0.
+
+    Args:
+        penalty: A number, or "auto" for the one with the highest marginal likelihood on the
+            training patients. "auto" also lifts the penalty from up to ten columns whose
+            coefficients stand out from the rest, by Bonferroni's bound at 5%.
+        unpenalised: Columns that are never shrunk, such as the clinical ones beside genes: names,
+            or positions if X is an array.
+
+    Attributes:
+        coef_: Log hazard ratios per unit of each encoded column; `to_frame` names them.
+        se_: Their standard errors; NaN in a penalised fit.
+        penalty_: The penalty that was used.
+        released_: Positions in `coef_` from which "auto" lifted it.
+    """
+
+    def __init__(self, penalty: float | str = 0.0, unpenalised: Iterable[Any] = ()) -> None:
+        self.penalty = penalty
+        self.unpenalised = unpenalised
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from the training patients; see `RiskModel.fit`."""
+        super().fit(X, y)
+        if not self._finite:
+            warnings.warn(
+                "a coefficient may be infinite: some variable orders the events perfectly, or a "
+                "level has none. Merge rare levels, or set a penalty",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+        return self
+
+    def fit_matrix(self, matrix: Floats, time: Floats, event: Flags) -> Self:
+        free = self._free_columns(matrix.shape[1])
+        standard, self._centre, scale = standardise(matrix)
+        if (count := np.isfinite(scale[free]).sum()) >= len(matrix):
+            raise ValueError(
+                f"{count:,} unpenalised columns are too many for {len(matrix):,} patients; "
+                "use fewer, or set penalty='auto'"
+            )
+        likelihood = partial_likelihood.Likelihood(time, event)
+        self.se_ = np.full(len(free), np.nan)
+        self.penalty_, released = 0.0, list[int]()
+        if free.all():
+            fit = partial_likelihood.maximise(likelihood, standard, np.zeros(len(free)))
+            curvature = likelihood.information(standard, fit.coefficients)
+            self.se_ = _standard_errors(curvature) / scale
+        else:
+            # Free columns usually come first, and then the genes need no copy.
+            first = int(free.sum())
+            shrunk = standard[:, first:] if free[:first].all() else standard[:, ~free]
+            problem = likelihood, standard[:, free], shrunk
+            if self.penalty == "auto":
+                fit, self.penalty_, released = partial_likelihood.fit_adaptive_ridge(
+                    *problem, event
+                )
+            else:
+                fit, self.penalty_ = partial_likelihood.fit_ridge(*problem, float(self.penalty))
+        self.released_ = np.flatnonzero(~free)[released]
+        self.coef_ = np.empty(len(free))
+        self.coef_[np.argsort(~free, kind="stable")] = fit.coefficients
+        self.coef_ /= scale
+        self._finite = fit.finite
+        return self
+
+    def predict_matrix(self, matrix: Floats) -> Floats:
+        # Unlike BLAS, this gives equal patients equal risks to the last bit: ties count in C.
+        risks, step = np.zeros(len(matrix)), max(_VALUES_A_BLOCK // len(matrix), 1)
+        for first in range(0, matrix.shape[1], step):
+            part = slice(first, first + step)
+            risks += ((matrix[:, part] - self._centre[part]) * self.coef_[part]).sum(axis=1)
+        return risks
+
+    def to_frame(self) -> pd.DataFrame:
+        """Each column's coefficient, standard error and hazard ratio."""
+        check_is_fitted(self)
+        columns = {"coefficient": self.coef_, "se": self.se_, "hazard_ratio": np.exp(self.coef_)}
+        return pd.DataFrame(columns, index=pd.Index(self.encoding_.names, name="variable"))
+
+    def _free_columns(self, width: int) -> Flags:
+        number = isinstance(self.penalty, Real) and 0 <= float(self.penalty) < np.inf
+        if not number and self.penalty != "auto":
+            raise ValueError(f"penalty must be 'auto' or a number from 0; got {self.penalty!r}")
+        sources = pd.Index(self.encoding_.sources if hasattr(self, "encoding_") else range(width))
+        named = [self.unpenalised] if isinstance(self.unpenalised, str) else list(self.unpenalised)
+        known = self.encoding_.columns if hasattr(self, "encoding_") else sources
+        if absent := [name for name in named if name not in known]:
+            raise ValueError(f"unpenalised names {listing(absent)}, which X does not have")
+        return sources.isin(named) | (self.penalty == 0)
+
+
+def _standard_errors(information: Floats) -> Floats:
+    """NaN for a column that is constant or a combination of others: the data cannot place it."""
+    values, vectors = np.linalg.eigh(information)
+    seen = values > 1e-9 * values.max(initial=0)
+    variances = vectors[:, seen] ** 2 @ (1 / values[seen])
+    return np.where((vectors[:, ~seen] ** 2).sum(axis=1) < 1e-6, np.sqrt(variances), np.nan)

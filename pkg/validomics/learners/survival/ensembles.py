@@ -1,0 +1,193 @@
+"""Two ensembles: the mean rank of any models, and the recipe that won the Challenge."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.utils.validation import check_is_fitted
+
+from validomics.base.inputs import Floats, as_vector, listing
+from validomics.data.clinical import ClinicalEncoding
+from validomics.data.labels import binary_outcome, label_key
+from validomics.files import find_column
+from validomics.learners.features.metagenes import GeneLists, Metagenes
+from validomics.learners.survival.base import (
+    RiskEstimator,
+    RiskModel,
+    as_table,
+    select,
+    standardise,
+    survival_target,
+    training_data,
+)
+from validomics.learners.survival.boosting import BoostedCox, load_xgboost
+from validomics.learners.survival.cox import CoxRegression
+from validomics.learners.survival.neighbours import SurvivalNeighbours
+
+_MANY_NODES = 3
+
+
+def percentiles(training: Floats, risks: Floats) -> Floats:
+    """The mid-rank of each risk among the training risks, from 0 to 1 and linear between them."""
+    values, counts = np.unique(training, return_counts=True)
+    return np.interp(risks, values, (np.cumsum(counts) - counts / 2) / len(training))
+
+
+def training_risks(model: Any, X: Any) -> Floats:
+    """What a fitted model of any kind predicts for its own training patients."""
+    if isinstance(model, RiskModel):
+        return model.training_risk(model.encoding_.transform(X))
+    return as_vector(model.predict(X), f"the risk from {type(model).__name__}")
+
+
+class MeanRankEnsemble(RiskEstimator):
+    """The mean of several models' ranks, which needs no common scale among their risks.
+
+    A patient is ranked among the training patients, so their risk, from 0 to 1, does not depend
+    on who else is predicted with them.
+
+    Args:
+        estimators: Any estimators or pipelines whose prediction is a risk. Each is given all of X.
+    """
+
+    def __init__(self, estimators: Sequence[Any]) -> None:
+        self.estimators = estimators
+
+    def fit(self, X: Any, y: Any) -> Self:
+        if not len(self.estimators):
+            raise ValueError("a mean-rank ensemble needs at least one estimator")
+        table, time, event = training_data(X, y)
+        target = survival_target(time, event)
+        self.estimators_ = [clone(model).fit(table, target) for model in self.estimators]
+        self._training = [training_risks(model, table) for model in self.estimators_]
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        pairs = zip(self._training, self.estimators_, strict=True)
+        return np.mean([percentiles(known, model.predict(X)) for known, model in pairs], axis=0)
+
+
+class WinnerEnsemble(RiskEstimator):
+    """The recipe of the model that won the Sage Bionetworks-DREAM breast cancer Challenge.
+
+    Its features are the clinical variables and `Metagenes`. MES counts only in small,
+    node-negative tumours. LYM counts once in ER-negative tumours, and once in those with over
+    three positive nodes. Seven models are fitted: Cox and boosted Cox on the clinical variables,
+    on the metagenes and on both, and `SurvivalNeighbours` on both. The risk is the mean of their
+    predictions, each standardised on the training patients. It needs the extra `boost`.
+
+    Args:
+        clinical: The names of X's clinical columns. The genes are found by their own names.
+        gene_lists: As in `Metagenes`. Lists other than "MES" and "LYM" count in every tumour.
+        nodes: The clinical column with the number of positive lymph nodes.
+        size: The one with tumour size.
+        er: The one with oestrogen-receptor status. None, here or above, drops that condition.
+        size_limit: A small tumour is under this, in the units of `size`: millimetres by default.
+        seed: Governs the boosting.
+    """
+
+    def __init__(
+        self,
+        clinical: Iterable[str] | None = None,
+        gene_lists: GeneLists | None = None,
+        nodes: str | None = "nodes",
+        size: str | None = "size",
+        er: str | None = "er",
+        size_limit: float = 30,
+        seed: int = 0,
+    ) -> None:
+        self.clinical = clinical
+        self.gene_lists = gene_lists
+        self.nodes = nodes
+        self.size = size
+        self.er = er
+        self.size_limit = size_limit
+        self.seed = seed
+
+    def fit(self, X: Any, y: Any) -> Self:
+        load_xgboost()
+        table, time, event = training_data(X, y)
+        if self.clinical is None:
+            raise ValueError("name the clinical columns of X with `clinical`")
+        clinical = select(table, self.clinical)
+        self._encoding = ClinicalEncoding.learn(clinical)
+        self._learn_conditions(clinical)
+        self.metagenes_ = Metagenes(self.gene_lists).fit(table)
+        matrix, first = self._matrix(table), len(self._encoding.names)
+        both = slice(None)
+        self._members: list[tuple[RiskModel, slice]] = [(SurvivalNeighbours(), both)]
+        for part in (slice(first), slice(first, None), both):
+            # A light penalty keeps a rare level or condition from an infinite coefficient.
+            self._members += [(CoxRegression(1.0), part), (BoostedCox(seed=self.seed), part)]
+        risks = [
+            model.fit_matrix(matrix[:, part], time, event).training_risk(matrix[:, part])
+            for model, part in self._members
+        ]
+        _, self._centre, self._scale = standardise(np.column_stack(risks))
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        matrix = self._matrix(as_table(X))
+        risks = [model.predict_matrix(matrix[:, part]) for model, part in self._members]
+        return ((np.column_stack(risks) - self._centre) / self._scale).mean(axis=1)
+
+    def metagene_features(self, X: Any) -> pd.DataFrame:
+        """The metagenes as the models see them: 0 in a tumour that fails the condition."""
+        table = as_table(X)
+        names = self.metagenes_.get_feature_names_out()
+        features = pd.DataFrame(self.metagenes_.transform(table), table.index, names)
+        numbers = dict(zip(self._roles, self._numbers.transform(table).T, strict=True))
+        if "MES" in features and "nodes" in numbers:
+            features["MES"] *= numbers["nodes"] == 0
+        if "MES" in features and "size" in numbers:
+            features["MES"] *= numbers["size"] < self.size_limit
+        if "LYM" in features and (self.er is not None or "nodes" in numbers):
+            lymphocytes = features.pop("LYM")
+            if self.er is not None:
+                features["LYM, ER-negative"] = lymphocytes * self._er_negative(table)
+            if "nodes" in numbers:
+                features["LYM, over 3 nodes"] = lymphocytes * (numbers["nodes"] > _MANY_NODES)
+        return features
+
+    def _matrix(self, table: pd.DataFrame) -> Floats:
+        return np.hstack([self._encoding.transform(table), self.metagene_features(table)])
+
+    def _learn_conditions(self, clinical: pd.DataFrame) -> None:
+        named = {"nodes": self.nodes, "size": self.size, "er": self.er}
+        columns = {}
+        for role, name in named.items():
+            try:
+                if name is not None:
+                    columns[role] = find_column(clinical, name)
+            except ValueError as error:
+                raise ValueError(f"the winner's recipe needs `{role}`, but {error}") from None
+        self._er_column = columns.pop("er", None)
+        self._roles, self._numbers = (
+            list(columns),
+            ClinicalEncoding.learn(clinical[[*columns.values()]]),
+        )
+        if texts := [v.name for v in self._numbers.variables if v.median is None]:
+            raise ValueError(f"the winner's recipe needs numbers in {listing(texts)}")
+        if "size" in columns:
+            largest = self._numbers.transform(clinical)[:, -1].max()
+            if largest < self.size_limit * 2 / 3:
+                raise ValueError(
+                    f"the largest {columns['size']!r} is {largest:g}, so it is not in the units of "
+                    f"the limit for a small tumour, {self.size_limit:g}; set the size limit"
+                )
+        if self._er_column is not None:
+            status = clinical[self._er_column].dropna()
+            negative = ~binary_outcome(status, name=f"the ER column {self._er_column!r}")
+            self._negative_labels = {label_key(label) for label in status[negative].unique()}
+            self._mostly_negative = negative.mean() > 0.5
+
+    def _er_negative(self, table: pd.DataFrame) -> np.ndarray:
+        codes, labels = pd.factorize(table[find_column(table, str(self._er_column))])
+        negative = [label_key(label) in self._negative_labels for label in labels]
+        return np.array([*negative, self._mostly_negative])[codes]

@@ -1,0 +1,1 @@
+"""The frozen model, and the formats in which results are stored."""

@@ -1,1 +1,0 @@
-"""Prognostic models, the features they are built on, and their honest comparison."""

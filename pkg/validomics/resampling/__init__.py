@@ -1,0 +1,1 @@
+"""The one loop: schemes of splits, their execution, and checkpoints."""

@@ -1,0 +1,1 @@
+"""Recipes over the one loop, and their results."""

@@ -1,0 +1,59 @@
+import numpy as np
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from validomics.data import splits
+
+
+@st.composite
+def grouped_cases(draw):
+    rng = np.random.default_rng(draw(st.integers(0, 10**6)))
+    sizes = rng.integers(1, draw(st.integers(2, 4)), draw(st.integers(16, 40)))
+    groups = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    positive = (rng.random(len(sizes)) < 0.5)[groups]
+    positive ^= rng.random(len(groups)) < draw(st.sampled_from([0, 0.2]))
+    return positive, groups, np.ones(len(groups), np.int32), rng
+
+
+def constant_within(groups, values):
+    return all(len(set(values[groups == g])) == 1 for g in np.unique(groups))
+
+
+@given(grouped_cases())
+def test_folds_part_neither_groups_nor_copies(case):
+    positive, groups, _, rng = case
+    weights = splits.bootstrap_weights(positive, groups, rng)
+    assert constant_within(groups, weights)
+    folds = splits.fold_weights(positive, groups, weights, 2, rng)
+    assert ((folds == 0) | (folds == weights)).all()
+    assert all(constant_within(groups, fold) for fold in folds)
+    assert (folds.reshape(2, 5, -1).sum(axis=1) == 4 * weights).all()
+
+
+@given(grouped_cases())
+def test_a_class_with_five_groups_reaches_every_fold(case):
+    positive, groups, ones, rng = case
+    assume(splits.groups_in_smaller_class(positive, groups, ones) >= 5)
+    held_out = splits.fold_weights(positive, groups, ones, 3, rng) == 0
+    assert held_out[:, positive].any(axis=1).all()
+    assert held_out[:, ~positive].any(axis=1).all()
+
+
+@given(grouped_cases())
+def test_bootstraps_and_subsamples_keep_the_strata(case):
+    positive, groups, ones, rng = case
+    first = np.unique(groups, return_index=True)[1]
+    drawn = splits.bootstrap_weights(positive, groups, rng)[first]
+    members = splits.subsample_weights(positive, groups, 11, rng)[first]
+    assert members.sum() == 11
+    for stratum in splits.strata(positive, groups, ones):
+        assert drawn[stratum].sum() == len(stratum)
+        assert abs(members[stratum].sum() - 11 * len(stratum) / len(first)) <= 1
+
+
+@given(grouped_cases())
+def test_a_permutation_keeps_the_kinds_of_group(case):
+    positive, groups, ones, rng = case
+    shuffled = splits.permuted(positive, groups, rng)
+    before, after = (splits.strata(y, groups, ones) for y in (positive, shuffled))
+    assert [len(kind) for kind in before] == [len(kind) for kind in after]
