@@ -2,10 +2,12 @@
 # Install the R and Bioconductor packages that the tests need, on Debian or Ubuntu.
 set -eu
 
-packages="r-base-core r-base-dev pandoc
+packages="r-base-core r-base-dev pandoc bubblewrap
 r-bioc-affy r-bioc-affyio r-bioc-makecdfenv r-bioc-biobase r-bioc-summarizedexperiment
 r-bioc-limma r-bioc-genefilter r-bioc-org.hs.eg.db r-bioc-go.db r-bioc-all r-bioc-bladderbatch
 r-cran-reticulate r-cran-survival r-cran-proc r-cran-psych r-cran-ranger r-cran-gbm
+r-cran-glmnet r-cran-riskregression r-cran-rms r-bioc-edger r-bioc-sva
+r-cran-generics r-cran-tibble r-cran-data.table r-cran-haven r-cran-bit64
 r-cran-testthat r-cran-roxygen2 r-cran-lintr r-cran-knitr r-cran-rmarkdown"
 
 if ! command -v apt-get >/dev/null; then

@@ -4,7 +4,6 @@ import pytest
 
 from validomics.data.clinical import ClinicalEncoding
 from validomics.models import archive
-from validomics.models.frozen import STORED_CLASSES
 
 
 @pytest.fixture
@@ -46,8 +45,8 @@ def test_new_patients_are_matched_by_name_and_take_training_values(table):
 
 def test_survives_storage(table):
     encoding = ClinicalEncoding.learn(table)
-    stored = archive.to_bytes(encoding, STORED_CLASSES)
-    assert archive.load(stored, ClinicalEncoding, STORED_CLASSES) == encoding
+    stored = archive.to_bytes(encoding)
+    assert archive.load(stored, ClinicalEncoding) == encoding
 
 
 def test_a_rare_new_label_is_reported_and_another_coding_is_refused():

@@ -6,7 +6,6 @@ import pytest
 from scipy import sparse
 
 from validomics.models import archive
-from validomics.models.frozen import STORED_CLASSES
 from validomics.preparation.matrix import Preparation, as_features, prepare
 
 
@@ -50,8 +49,8 @@ def test_gaps_equal_scikit_learns_imputer(X):
 
 
 def test_a_stored_subset_needs_only_its_features(X):
-    stored = archive.to_bytes(prepare(2**X, log2=True)[0].subset([7, 3]), STORED_CLASSES)
-    frozen = archive.load(stored, Preparation, STORED_CLASSES)
+    stored = archive.to_bytes(prepare(2**X, log2=True)[0].subset([7, 3]))
+    frozen = archive.load(stored, Preparation)
     new = frozen.apply(pd.DataFrame({"g-3": [np.nan], "g-7": [256.0]}))
     np.testing.assert_allclose(new.values, [[8, X["g-3"].median()]])
     with pytest.raises(ValueError, match="lacks 1 of the 2 features needed: 'g-7'"):

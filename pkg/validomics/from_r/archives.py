@@ -54,7 +54,7 @@ class FittedClassifier:
         return pd.DataFrame({"feature": self.selected, "place": self.predictor.signature.slots + 1})
 
     def to_bytes(self) -> bytes:
-        return archive.to_bytes(self, _CLASSES)
+        return archive.to_bytes(self)
 
     def __repr__(self) -> str:
         return (
@@ -63,10 +63,8 @@ class FittedClassifier:
         )
 
 
-_CLASSES = (FittedClassifier, *frozen.STORED_CLASSES)
-
 LOADERS: dict[str, Callable[[bytes], Any]] = {
     "Study": load_study,
     "FrozenModel": frozen.load_model,
-    "FittedClassifier": lambda data: archive.load(data, FittedClassifier, _CLASSES),
+    "FittedClassifier": lambda data: archive.load(data, FittedClassifier),
 }

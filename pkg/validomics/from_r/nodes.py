@@ -7,7 +7,6 @@ of one is a scalar. `r_bridge/R/nodes.R` holds the mirror.
 from __future__ import annotations
 
 import dataclasses
-import importlib
 import itertools
 from collections.abc import Callable, Mapping
 from enum import IntEnum
@@ -18,6 +17,8 @@ import pandas as pd
 
 from validomics.bioc import wire
 from validomics.from_r import loans
+from validomics.models.migrations import build
+from validomics.models.records import FORMAT_VERSION, stored_name
 
 _SCALARS = (str, bool, int, float, np.generic)
 
@@ -38,7 +39,7 @@ class Kind(IntEnum):
     FRAME = 11  # index, column index, attrs, each column
     MATRIX = 12  # values, index, column index, attrs; R sees it transposed
     TRANSPOSE = 13  # a matrix that R and Python see the same way up
-    OBJECT = 14  # a class, a dict of its fields
+    OBJECT = 14  # `version:stored name`, a dict of its fields
     STORED = 15  # the bytes of an object node, a dict of the matrices left out of it
     ARCHIVE = 16  # the name of a class, the bytes of its file
     RESULT = 17  # see `results`; towards R only
@@ -75,7 +76,7 @@ class Writer:
     def record(self, value: Any, **instead: Any) -> list[Any]:
         own = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
         fields = self.write(own | instead)
-        return [Kind.OBJECT, f"{type(value).__module__}:{type(value).__name__}", fields]
+        return [Kind.OBJECT, f"{FORMAT_VERSION}:{stored_name(type(value))}", fields]
 
     def array(self, values: Any) -> Any:
         if values.dtype.kind == "M":
@@ -153,16 +154,12 @@ def _matrix(values: Any, *labels: Any) -> pd.DataFrame:
 
 
 def _object(path: Any, fields: Any, **matrices: pd.DataFrame) -> Any:
-    # A saved R object names the class, so nothing but this package's results may be made.
-    module, _, name = read(path).partition(":")
-    ours = module.startswith("validomics.") and "__" not in module
-    kind = getattr(importlib.import_module(module), name, None) if ours else None
-    if not (isinstance(kind, type) and dataclasses.is_dataclass(kind)):
-        raise ValueError(f"this is not a result of this version of validomics: {read(path)}")
+    # Version 1 wrote the class's module where later ones write their number.
+    version, _, name = read(path).partition(":")
     values = read(fields)
     for field, matrix in matrices.items():
         matrix.index.name, matrix.columns.name = values[field]
-    return kind(**values | matrices)
+    return build(int(version) if version.isdigit() else 1, name, values | matrices)
 
 
 def _stored(data: bytes, more: Any) -> Any:

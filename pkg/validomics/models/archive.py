@@ -7,7 +7,6 @@ import json
 import math
 import zipfile
 import zlib
-from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any, TypeVar
 
@@ -16,18 +15,19 @@ import pandas as pd
 
 from validomics import __version__
 from validomics.files.writing import FilePath, atomic_path
+from validomics.models.migrations import build
+from validomics.models.records import FORMAT_VERSION, stored_name
 
-FORMAT_VERSION = 1
 _MANIFEST = "manifest.json"
 
 Stored = TypeVar("Stored")
 
 
-def to_bytes(value: Any, classes: Iterable[type]) -> bytes:
-    """Store a dataclass. Only plain data and the dataclasses in `classes` may lie inside it."""
+def to_bytes(value: Any) -> bytes:
+    """Store a dataclass. Only plain data and the classes in `records` may lie inside it."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        content = _Writer(archive, tuple(classes)).encode(value)
+        content = _Writer(archive).encode(value)
         header = {"format": "validomics", "version": FORMAT_VERSION, "written_by": __version__}
         _add(archive, _MANIFEST, json.dumps(header | {"content": content}, allow_nan=False))
     return buffer.getvalue()
@@ -38,7 +38,7 @@ def save(data: bytes, path: FilePath, overwrite: bool) -> None:
         scratch.write_bytes(data)
 
 
-def load(source: FilePath | bytes, kind: type[Stored], classes: Iterable[type]) -> Stored:
+def load(source: FilePath | bytes, kind: type[Stored]) -> Stored:
     name = "the stored data" if isinstance(source, bytes) else str(source)
     try:
         with zipfile.ZipFile(
@@ -50,9 +50,9 @@ def load(source: FilePath | bytes, kind: type[Stored], classes: Iterable[type]) 
                     f"it has format version {manifest['version']}, from validomics "
                     f"{manifest['written_by']}; upgrade to open it"
                 )
-            if (found := manifest["content"]["type"]) != kind.__name__:
+            if (found := manifest["content"]["type"]) != stored_name(kind):
                 raise ValueError(f"it holds a {found}")
-            return _Reader(archive, {c.__name__: c for c in classes}).decode(manifest["content"])
+            return _Reader(archive, manifest["version"]).decode(manifest["content"])
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError) as error:
         raise ValueError(f"{name} is damaged, or is not a validomics file ({error})") from None
     except ValueError as error:
@@ -65,8 +65,8 @@ def _add(archive: zipfile.ZipFile, name: str, data: bytes | str) -> None:
 
 
 class _Writer:
-    def __init__(self, archive: zipfile.ZipFile, classes: tuple[type, ...]) -> None:
-        self._archive, self._classes = archive, classes
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self._archive = archive
 
     def encode(self, value: Any) -> Any:
         if isinstance(value, np.generic):
@@ -86,9 +86,9 @@ class _Writer:
         return {"type": kind, "fields": {key: self.encode(part) for key, part in parts.items()}}
 
     def _parts(self, value: Any) -> tuple[str, dict[str, Any]]:
-        if type(value) in self._classes:
+        if name := stored_name(type(value)):
             names = getattr(value, "_fields", None) or [field.name for field in fields(value)]
-            return type(value).__name__, {name: getattr(value, name) for name in names}
+            return name, {field: getattr(value, field) for field in names}
         if isinstance(value, dict):
             return "dict", value
         if isinstance(value, tuple):
@@ -115,9 +115,9 @@ def _column(values: pd.Series | pd.Index) -> Any:
 
 
 class _Reader:
-    def __init__(self, archive: zipfile.ZipFile, classes: dict[str, Any]) -> None:
-        self._archive = archive
-        self._makers: dict[str, Any] = classes | {
+    def __init__(self, archive: zipfile.ZipFile, version: int) -> None:
+        self._archive, self._version = archive, version
+        self._makers: dict[str, Any] = {
             "tuple": lambda items: tuple(items),
             "index": _index,
             "series": lambda name, index, data: pd.Series(data, index, name=name),
@@ -134,7 +134,9 @@ class _Reader:
         if node["type"] == "array":
             return np.load(io.BytesIO(self._archive.read(node["file"])), allow_pickle=False)
         parts = {key: self.decode(part) for key, part in node["fields"].items()}
-        return parts if node["type"] == "dict" else self._makers[node["type"]](**parts)
+        if node["type"] in self._makers:
+            return self._makers[node["type"]](**parts)
+        return parts if node["type"] == "dict" else build(self._version, node["type"], parts)
 
 
 def _index(names: list[Any], levels: list[Any]) -> pd.Index:

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from validomics.base.inputs import Floats, align, listing
-from validomics.data.clinical import ClinicalEncoding, Variable
+from validomics.data.clinical import ClinicalEncoding
 from validomics.files.writing import FilePath
 from validomics.learners.grid import rules
 from validomics.learners.grid.engine import Engine, Fit
@@ -147,7 +147,7 @@ class FrozenModel:
                 f"the classifier {self.classifier!r} is scikit-learn's, and cannot be stored "
                 "without pickle; only models with built-in classifiers can be saved"
             )
-        return archive.to_bytes(self, STORED_CLASSES)
+        return archive.to_bytes(self)
 
     def save(self, path: FilePath, overwrite: bool = False) -> None:
         """Write the model to one file, whole or not at all."""
@@ -161,24 +161,9 @@ class FrozenModel:
         )
 
 
-STORED_CLASSES: tuple[type, ...] = (
-    FrozenModel,
-    Predictor,
-    Signatures,
-    Calibration,
-    Preparation,
-    ClinicalEncoding,
-    Variable,
-    rules.LinearRule,
-    rules.QuadraticRule,
-    rules.KernelRule,
-    rules.NeighbourRule,
-)
-
-
 def load_model(source: FilePath | bytes) -> FrozenModel:
     """Open a model from the file that `FrozenModel.save` wrote, or from its bytes."""
-    return archive.load(source, FrozenModel, STORED_CLASSES)
+    return archive.load(source, FrozenModel)
 
 
 def predict(

@@ -158,7 +158,7 @@ class Study:
     def to_bytes(self) -> bytes:
         """The content of the file that `save` writes."""
         whole = self.model is None or self.model.is_storable
-        return archive.to_bytes(self if whole else replace(self, model=None), _STORED_CLASSES)
+        return archive.to_bytes(self if whole else replace(self, model=None))
 
     def save(self, path: FilePath, overwrite: bool = False) -> None:
         """Write the study to one file, whole or not at all."""
@@ -212,9 +212,6 @@ def _with_interval(result: Estimate, sign: str = "") -> str:
     return f"{result.estimate:{sign}.2f} ({interval})"
 
 
-_STORED_CLASSES = (Study, Evidence, PermutationTest, BatchCheck, *frozen.STORED_CLASSES)
-
-
 def load_study(source: FilePath | bytes) -> Study:
     """Open a study from the file that `Study.save` wrote, or from its bytes."""
-    return archive.load(source, Study, _STORED_CLASSES)
+    return archive.load(source, Study)

@@ -1,0 +1,71 @@
+"""The name under which each kind of record is stored, in files and in results saved from R.
+
+Users' files hold these names, so a name never changes, wherever its class moves. Only what is
+listed here can be made from stored data.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+
+FORMAT_VERSION = 1
+
+# By module, each stored name with its class. Modules load on first use.
+_RECORDS: dict[str, dict[str, str]] = {
+    "agreement.congruence": {"Congruence": "Congruence"},
+    "agreement.kappa": {"Kappa": "Kappa"},
+    "agreement.pairs": {"PairwiseKappa": "PairwiseKappa"},
+    "arrays.layout": {"Layout": "Layout"},
+    "arrays.mas5": {"Mas5Result": "Mas5Result"},
+    "arrays.quality": {"Controls": "Controls", "Gates": "Gates"},
+    "arrays.simulation": {"SimulatedArrays": "SimulatedArrays"},
+    "arrays.snm": {"SnmResult": "SnmResult"},
+    "base.estimates": {"Comparison": "Comparison", "Estimate": "Estimate"},
+    "bioc.containers": {"Experiment": "Experiment"},
+    "challenge.result": {"Leaderboard": "Leaderboard"},
+    "challenge.submissions": {"Rejection": "Rejection"},
+    "data.clinical": {"ClinicalEncoding": "ClinicalEncoding", "Variable": "Variable"},
+    "datasets.gse1992": {"Dataset": "Dataset"},
+    "discrimination.auc": {"Auc": "Auc"},
+    "discrimination.components": {"VarianceComponents": "VarianceComponents"},
+    "discrimination.leave_pair_out": {"LeavePairOutAuc": "LeavePairOutAuc"},
+    "files.cohort": {"Cohort": "Cohort"},
+    "from_r.archives": {"FittedClassifier": "FittedClassifier"},
+    "learners.features.attractors": {"Attractor": "Attractor", "AttractorScan": "AttractorScan"},
+    "learners.grid.rules": {
+        "KernelRule": "KernelRule",
+        "LinearRule": "LinearRule",
+        "NeighbourRule": "NeighbourRule",
+        "QuadraticRule": "QuadraticRule",
+    },
+    "learners.grid.selection": {"Signatures": "Signatures"},
+    "models.frozen": {"FrozenModel": "FrozenModel", "Predictor": "Predictor"},
+    "pathways.collection": {"GeneSets": "GeneSets"},
+    "preparation.matrix": {"Preparation": "Preparation"},
+    "studies.calibration": {"Calibration": "Calibration"},
+    "studies.checks": {"BatchCheck": "BatchCheck", "PermutationTest": "PermutationTest"},
+    "studies.evidence": {"CrossValidatedAuc": "CrossValidatedAuc", "Evidence": "Evidence"},
+    "studies.learning": {"LearningCurve": "LearningCurve", "SampleSize": "SampleSize"},
+    "studies.prognosis_result": {"Prognosis": "Prognosis"},
+    "studies.result": {"Study": "Study"},
+    "survival.concordance": {"Concordance": "Concordance"},
+}
+
+_PLACES = {
+    name: (f"validomics.{module}", attribute)
+    for module, records in _RECORDS.items()
+    for name, attribute in records.items()
+}
+_NAMES = {place: name for name, place in _PLACES.items()}
+
+
+def stored_name(kind: type) -> str | None:
+    """None for a class that cannot be stored."""
+    return _NAMES.get((kind.__module__, kind.__name__))
+
+
+def record_class(name: str) -> type:
+    if name not in _PLACES:
+        raise ValueError(f"this is not a result of this version of validomics: {name}")
+    module, attribute = _PLACES[name]
+    return getattr(import_module(module), attribute)
