@@ -89,11 +89,15 @@ _NEWER_SPIKE_INS = tuple(f"AFFX-r2-{n}-3_at" for n in ("Ec-bioB", "Ec-bioC", "Ec
 _OLDER_CHIPS = dict.fromkeys(("hgu95av2", "hgfocus"), HUMAN_CONTROLS)
 _NEWER_CHIPS = dict.fromkeys(("hgu133a", "hgu133a2", "hgu133b", "hgu133plus2"), HUMAN_CONTROLS)
 _NEWER_CHIPS["mouse4302"] = _MOUSE_CONTROLS
+# simpleaffy's chips of 11 probe pairs a set. HG-Focus has 11 too, but keeps the older thresholds.
+_ELEVEN_PAIRS = {*_NEWER_CHIPS, "hgu133atag", "mouse430a2", "mouse430b2", "moe430a", "moe430b"}
+_ELEVEN_PAIRS |= {"rat2302", "rae230a", "rae230b", "ath1121501", "celegans", "poplar", "porcine"}
+_ELEVEN_PAIRS |= {"rhesus", "soybean", "vitisvinifera", "yeast2", "zebrafish"}
 
 
 def chip_alpha(chip: str) -> tuple[float, float]:
     """The p-values below which a probe set is called present, and marginal."""
-    return (0.05, 0.065) if chip_key(chip) in _NEWER_CHIPS else (0.04, 0.06)
+    return (0.05, 0.065) if chip_key(chip) in _ELEVEN_PAIRS else (0.04, 0.06)
 
 
 def chip_controls(chip: str, probe_sets: pd.Index, stated: Controls) -> dict[str, str]:
