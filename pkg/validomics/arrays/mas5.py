@@ -132,7 +132,7 @@ def mas5(
         gates: Limits for passing, as `Gates` or a dict of its fields. By default, MAQC-II's.
         controls: Control probe sets, as `Controls` or a dict of its fields.
         alpha: The p-values below which a call is present, and marginal. By default, the chip's:
-            0.05 and 0.065 for those to which simpleaffy gives them, such as HG-U133, else 0.04 and 0.06.
+            0.05 and 0.065 for most chips of 11 pairs a set, such as HG-U133, else 0.04 and 0.06.
         chip: The chip type to process. By default, the one `cdf` is named for, or the commonest.
         n_jobs: Threads; -1 is every core.
         progress: Show a progress bar.
