@@ -9,6 +9,9 @@ from typing import Any, ClassVar, NamedTuple, Self
 import pandas as pd
 from scipy import special
 
+_ROUNDING = 1e-12
+_NO_SPREAD = "the difference does not vary between patients"
+
 
 class Interval(NamedTuple):
     """The two ends of a confidence interval."""
@@ -77,6 +80,9 @@ class Estimate:
 class Comparison(Estimate):
     """A paired difference, first minus second, with the two-sided test that it is zero.
 
+    A gap whose SE is 0, as among a few patients, has no test and no interval. Two models that
+    agree on every patient have p = 1.
+
     Attributes:
         statistic: The difference over its standard error.
         pvalue: From the normal distribution, or Student's t where `df` is finite.
@@ -86,24 +92,42 @@ class Comparison(Estimate):
     pvalue: float
 
     label: ClassVar[str] = "Difference"
-    bounds: ClassVar[tuple[float, float]] = (-1.0, 1.0)
 
     @classmethod
     def from_difference(cls, estimate: float, se: float, df: float = math.inf, **more: Any) -> Self:
         """Add the test to a difference and its standard error."""
-        if se == 0 and not math.isnan(estimate):
-            statistic = math.copysign(math.inf, estimate) if estimate else 0.0
-        else:
+        highest = cls.bounds[1]
+        rounding = _ROUNDING * (abs(estimate) if math.isinf(highest) else highest)
+        if not se <= rounding:
             statistic = estimate / se if se else math.nan
+        elif abs(estimate) <= rounding:
+            statistic = 0.0
+        else:
+            statistic, more["reason"] = math.nan, more.get("reason") or _NO_SPREAD
         below = -abs(statistic)
         tail = special.ndtr(below) if math.isinf(df) else special.stdtr(df, below)
         return cls(
             estimate=estimate, se=se, df=df, statistic=statistic, pvalue=float(2 * tail), **more
         )
 
+    def confidence_interval(self, level: float = 0.95) -> Interval:
+        """The Wald interval; undefined where the test is."""
+        interval = super().confidence_interval(level)
+        return Interval(math.nan, math.nan) if math.isnan(self.pvalue) else interval
+
     def __repr__(self) -> str:
-        test = "" if math.isnan(self.pvalue) else f", p = {self.pvalue:.3g}"
-        return super().__repr__() + test
+        if not math.isnan(self.pvalue):
+            return f"{super().__repr__()}, p = {self.pvalue:.3g}"
+        if math.isnan(self.estimate + self.se):
+            return super().__repr__()
+        return f"{self.label} {self.estimate:.4f} (SE {self.se:.4f}, p undefined: {self.reason})"
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class BoundedComparison(Comparison):
+    """A difference of two figures that each lie between 0 and 1, such as AUCs."""
+
+    bounds: ClassVar[tuple[float, float]] = (-1.0, 1.0)
 
 
 def overlap_corrected_se(fold_values: Any, test_to_train: float) -> Any:

@@ -27,7 +27,6 @@ from validomics.survival.concordance import (
 from validomics.survival.follow_up import Entries, follow_up_times
 
 _VALUES_WORTH_THREADS = 50_000
-_NO_SPREAD = "the difference does not vary between patients"
 
 
 def leaderboard(
@@ -283,6 +282,4 @@ def _crowd(endpoint: Endpoint, patient_ranks: Floats, leader: int) -> tuple[Esti
     time, event, method, horizon = endpoint.time, endpoint.event, endpoint.method, endpoint.horizon
     together = patient_ranks.sum(axis=0)
     gap = compare_concordance(time, event, together, patient_ranks[leader], method, horizon=horizon)
-    if ranking.lacks_spread(gap.estimate, gap.se):
-        gap = Comparison.from_difference(gap.estimate, np.nan, reason=_NO_SPREAD)
     return concordance(time, event, together, method, horizon=horizon), gap

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from validomics._core.auc import auc_and_influence
-from validomics.base.estimates import Comparison, Estimate
+from validomics.base.estimates import BoundedComparison, Comparison, Estimate
 from validomics.base.inputs import Floats, align, as_vector, group_codes
 from validomics.data.labels import Flags, binary_outcome
 from validomics.discrimination.cases import labelled
@@ -75,7 +75,7 @@ def compare_auc(y: Any, a: Any, b: Any, *, positive: Any = None, cluster: Any = 
     second, second_influence = _area(is_positive, b, "b")
     influence -= second_influence
     se, reason = _standard_error(influence, is_positive, cluster)
-    return Comparison.from_difference(first - second, se, reason=reason)
+    return BoundedComparison.from_difference(first - second, se, reason=reason)
 
 
 def roc_curve(y: Any, score: Any, *, positive: Any = None) -> pd.DataFrame:

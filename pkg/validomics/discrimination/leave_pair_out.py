@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from validomics._core import leave_pair_out as kernel
-from validomics.base.estimates import Comparison, Estimate
+from validomics.base.estimates import BoundedComparison, Comparison, Estimate
 from validomics.base.inputs import Floats, align, as_matrix, group_codes, listing
 from validomics.data.labels import Flags, binary_outcome
 from validomics.discrimination.cases import cases_in_rows, labelled, refuse_missing
@@ -90,7 +90,7 @@ def compare_lpo_auc(
         first.left_out,
     )
     spread = _spread(design, difference)
-    return Comparison.from_difference(difference.estimate, spread.se, reason=spread.reason)
+    return BoundedComparison.from_difference(difference.estimate, spread.se, reason=spread.reason)
 
 
 class _Design(NamedTuple):

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from validomics.base.estimates import Estimate
+from validomics.base.estimates import Comparison, Estimate
 from validomics.bioc import wire
 from validomics.from_r import loans
 from validomics.from_r.nodes import Kind, Writer
@@ -44,7 +44,8 @@ class Presenter(Writer):
         """
         kind: type = type(value)
         parts = {name: getattr(value, name) for name in _shown(kind)}
-        parts |= {".class": kind.__name__, ".text": repr(value)}
+        shown_as = Comparison if isinstance(value, Comparison) else kind
+        parts |= {".class": shown_as.__name__, ".text": repr(value)}
         parts |= _interval(value) if isinstance(value, Estimate) else self._extras(value, parts)
         numbers = {k: v for k, v in parts.items() if type(v) in (int, float, np.float64)}
         texts = {k: v for k, v in parts.items() if isinstance(v, str)}

@@ -20,7 +20,11 @@ _RECORDS: dict[str, dict[str, str]] = {
     "arrays.quality": {"Controls": "Controls", "Gates": "Gates"},
     "arrays.simulation": {"SimulatedArrays": "SimulatedArrays"},
     "arrays.snm": {"SnmResult": "SnmResult"},
-    "base.estimates": {"Comparison": "Comparison", "Estimate": "Estimate"},
+    "base.estimates": {
+        "Comparison": "BoundedComparison",
+        "Difference": "Comparison",
+        "Estimate": "Estimate",
+    },
     "bioc.containers": {"Experiment": "Experiment"},
     "challenge.result": {"Leaderboard": "Leaderboard"},
     "challenge.submissions": {"Rejection": "Rejection"},

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 
 from validomics._core.concordance_order import sort_columns
-from validomics.base.estimates import Comparison, Estimate
+from validomics.base.estimates import BoundedComparison, Comparison, Estimate
 from validomics.base.inputs import Floats, align, as_matrix, group_codes, require_finite
 from validomics.base.parallel import map_in_order
 from validomics.survival.follow_up import Entries, make_timeline, sorted_vector
@@ -131,7 +131,7 @@ def compare_concordance(
     second, other_influence, _, _ = timeline.fit(sorted_risk(b, "b"), 0)
     influence -= other_influence
     se, reason = _standard_error(first, influence, float(influence @ influence), cluster)
-    return Comparison.from_difference(first - second, se, reason=reason)
+    return BoundedComparison.from_difference(first - second, se, reason=reason)
 
 
 def column_concordance(
