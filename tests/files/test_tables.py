@@ -180,7 +180,7 @@ def test_doubtful_dates(cells, message):
     )
 )
 def test_written_names_are_inert_and_read_back(tmp_path_factory, names):
-    path = tmp_path_factory.getbasetemp() / "written.csv"
+    path = tmp_path_factory.mktemp("names") / "written.csv"
     frame = pd.DataFrame({"=x": -1.5, "n": range(len(names))}, pd.Index(names, name="id"))
     write_table(frame, path, overwrite=True)
     raw = pd.read_csv(path, dtype=str)

@@ -2,6 +2,7 @@
 
 Each command is a module here with `add_arguments(parser)` and `run(arguments)`.
 Only the command that was asked for is imported, which keeps `--help` quick.
+Its `output` has been checked, and is locked, by the time that it runs.
 """
 
 from __future__ import annotations
@@ -39,7 +40,10 @@ def main(argv: Sequence[str] | None = None) -> int:
                 module.add_arguments(command)
                 command.set_defaults(run=module.run)
         arguments = parser.parse_args(words)
-        return arguments.run(arguments) or 0
+        from validomics.cli.output import guarding_output
+
+        with guarding_output(arguments):
+            return arguments.run(arguments) or 0
     except (ValueError, OSError, ImportError) as error:
         print(f"validomics: error: {error}", file=sys.stderr)
         return 2

@@ -19,9 +19,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from validomics.files.writing import claim_folder
-
-    claim_folder(arguments.output, arguments.overwrite)
     how = {"seed": arguments.seed, "n_jobs": arguments.jobs, "progress": not arguments.quiet}
     cohort = vo.load_gse1992()
     X, samples = cohort.expression, cohort.samples

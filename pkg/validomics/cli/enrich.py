@@ -72,7 +72,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from validomics.files import read_expression
-    from validomics.files.writing import claim_folder, write_results
+    from validomics.files.writing import write_results
     from validomics.pathways.enrichment import enrichment_table, make_background
     from validomics.pathways.readers import read_annotation, read_gene_list
     from validomics.pathways.report import enrichment_page, summary
@@ -87,7 +87,6 @@ def run(arguments: argparse.Namespace) -> None:
         if annotation is None:
             raise ValueError("--annotation-columns needs --annotation")
         annotation = read_annotation(annotation, arguments.annotation_columns)
-    claim_folder(arguments.output, arguments.overwrite)
 
     limits = arguments.min_size, arguments.max_size
     background = make_background(arguments.sets, universe, annotation, *limits)

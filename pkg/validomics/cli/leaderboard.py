@@ -66,10 +66,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from validomics.challenge import report
     from validomics.challenge.files import Challenge
-    from validomics.files.writing import claim_folder, write_results
+    from validomics.files.writing import write_results
 
     a = arguments
-    claim_folder(a.output, a.overwrite)
     if not a.second_event and (a.second_time or a.second_event_value):
         raise ValueError("a second endpoint needs --second-event")
     challenge = Challenge.read(
@@ -91,7 +90,6 @@ def run(arguments: argparse.Namespace) -> None:
         files["live.html"] = report.live_page(board, rejected)
         if a.live:
             _show(board, rejected, [])
-    _refuse_replacing_inputs(a, files)
     write_results(a.output, files, a.overwrite)
     if "live.html" in files:
         print(f"Page for the entrants: {a.output / 'live.html'}")
@@ -136,9 +134,3 @@ def _subgroup(text: str, challenge: Challenge) -> tuple[str, list[float]]:
         return name, [float(cut) for cut in cuts.split(",")]
     except ValueError:
         raise ValueError(f"cut points must be numbers, as in nodes:0,3,9; got {text!r}") from None
-
-
-def _refuse_replacing_inputs(a: argparse.Namespace, files: dict) -> None:
-    inputs = {path.resolve() for path in (a.outcomes, a.predictions, a.manifest) if path}
-    if clash := [name for name in files if (a.output / name).resolve() in inputs]:
-        raise ValueError(f"the results would replace the input {clash[0]}; choose another folder")

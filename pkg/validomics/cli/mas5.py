@@ -10,7 +10,6 @@ from validomics.arrays.engines import ENGINES
 from validomics.arrays.mas5 import SkippedFileWarning, mas5
 from validomics.arrays.quality import LABELS, Controls, Gates
 from validomics.cli.options import add_output_options, add_run_options
-from validomics.files.writing import claim_folder
 
 _GATE_OPTIONS = {
     "percent_present": "--min-present",
@@ -66,7 +65,6 @@ def limit(text: str) -> float | None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    claim_folder(arguments.output, arguments.overwrite)
     with warnings.catch_warnings(action="ignore", category=SkippedFileWarning):  # printed below
         result = mas5(
             arguments.cel_files,

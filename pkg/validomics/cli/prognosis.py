@@ -22,7 +22,6 @@ from validomics.cli.options import (
 )
 from validomics.files import Cohort, find_column, read_cohort, read_samples
 from validomics.files.subsets import repeated_patients
-from validomics.files.writing import claim_folder
 from validomics.learners.features.signature import read_profile
 from validomics.learners.survival.ensembles import WinnerEnsemble
 
@@ -66,7 +65,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     _check_options(arguments)
-    claim_folder(arguments.output, arguments.overwrite)
     training, validation, notes = _read(arguments)
     columns = arguments.profile_genes, arguments.profile_values
     passed_on = ["compare", "folds", "repeats", "top_genes", "instability_threshold", "log2"]

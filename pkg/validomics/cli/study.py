@@ -65,11 +65,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from validomics.files.writing import claim_folder
     from validomics.studies.learning import require_enough_for_curve
 
     folder = arguments.output
-    claim_folder(folder, arguments.overwrite)
     training, validation, notes = _read(arguments)
     gene_sets = _gene_sets(arguments, training["X"].columns)
     if arguments.learning_curve:
@@ -104,18 +102,26 @@ def run(arguments: argparse.Namespace) -> None:
     given = {name: value for name in sources if (value := getattr(arguments, name))}
     given = {k: list(map(str, v)) if isinstance(v, list) else str(v) for k, v in given.items()}
     result = replace(result, notes=(*notes, *result.notes), settings=result.settings | given)
-    write_study(
-        result, folder, gene_sets=gene_sets, annotation=arguments.annotation, learning_curve=curve
-    )
+    write_study(result, folder, gene_sets, arguments.annotation, curve)
     (folder / _CHECKPOINT).unlink(missing_ok=True)
 
 
-def write_study(result: vo.Study, folder: Path, **extras: Any) -> None:
+def write_study(
+    result: vo.Study,
+    folder: Path,
+    gene_sets: Any = None,
+    annotation: Any = None,
+    curve: vo.LearningCurve | None = None,
+) -> None:
     """Write everything into a folder that has been claimed, and say what was found."""
-    result.write_report(folder, overwrite=True, **extras)
-    result.save(folder / "study.vos", overwrite=True)
+    from validomics.files.writing import write_results
+    from validomics.reporting.study_report import study_files
+
+    stored = {"study.vos": result.to_bytes()}
     if result.model is not None:
-        result.model.save(folder / "model.vom", overwrite=True)
+        stored["model.vom"] = result.model.to_bytes()
+    files = study_files(result, gene_sets, annotation, curve)
+    write_results(folder, {**files, **stored}, overwrite=True)
     print(f"{result!r}\nReport: {folder / 'report.html'}")
 
 

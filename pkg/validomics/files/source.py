@@ -18,8 +18,7 @@ from isal import igzip, isal_zlib
 
 from validomics.base.inputs import listing
 from validomics.base.names import column_key
-
-FilePath = str | os.PathLike[str]
+from validomics.files.provenance import FilePath, remember_input
 
 _IsalError: Any = isal_zlib.error
 
@@ -49,6 +48,7 @@ def open_source(path: FilePath, columns: Sequence[str] = ()) -> Iterator[Source]
     file, sheet = os.path.expanduser(name), None
     if not os.path.exists(file) and os.path.isfile(file.rpartition("#")[0]):
         file, _, sheet = file.rpartition("#")
+    remember_input(file)
     try:
         with open(file, "rb", buffering=_BUFFER) as opened:
             stream: Any = opened

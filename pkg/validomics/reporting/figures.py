@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import functools
 import io
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, ParamSpec
 
 import matplotlib as mpl
@@ -27,6 +29,14 @@ _STYLE: Any = {
     "svg.hashsalt": "validomics",
     "text.parse_math": False,  # a $ in a user's name stays a $
 }
+_ONE_THREAD = threading.RLock()
+
+
+@contextmanager
+def _shared_style() -> Iterator[None]:
+    """Matplotlib's settings are global, so two threads would each restore the other's."""
+    with _ONE_THREAD, mpl.rc_context(_STYLE):
+        yield
 
 
 class Plot(Figure):
@@ -37,7 +47,7 @@ class Plot(Figure):
 
     def savefig(self, *args: Any, **kwargs: Any) -> None:
         # Tick labels are made at drawing time, after the plotting function has returned.
-        with mpl.rc_context(_STYLE):
+        with _shared_style():
             super().savefig(*args, **kwargs)
 
     def _repr_png_(self) -> bytes:
@@ -51,7 +61,7 @@ def styled(draw: Callable[Arguments, Plot]) -> Callable[Arguments, Plot]:
 
     @functools.wraps(draw)
     def styled_draw(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Plot:
-        with mpl.rc_context(_STYLE):
+        with _shared_style():
             return draw(*args, **kwargs)
 
     return styled_draw
