@@ -125,8 +125,8 @@ def test_cox_on_columns_that_say_nothing_or_everything(simulate):
     X = cohort.clinical[["age"]]
     redundant = CoxRegression().fit(X.assign(twice=2 * X["age"], same=0.1), cohort.y)
     alone = CoxRegression().fit(X, cohort.y)
-    np.testing.assert_allclose(redundant.coef_ @ [1, 2, 1], alone.coef_, rtol=1e-6)
-    assert np.isnan(redundant.se_).all()
+    np.testing.assert_allclose(redundant.coef_, [alone.coef_[0], 0, 0])
+    np.testing.assert_allclose(redundant.se_, [alone.se_[0], np.nan, np.nan])
     with pytest.warns(ConvergenceWarning, match="infinite"):
         CoxRegression().fit(X.assign(spared=~cohort.event), cohort.y)
     with pytest.raises(ValueError, match="too many"):

@@ -36,6 +36,7 @@ _RECORDS: dict[str, dict[str, str]] = {
     "files.cohort": {"Cohort": "Cohort"},
     "from_r.archives": {"FittedClassifier": "FittedClassifier"},
     "learners.features.attractors": {"Attractor": "Attractor", "AttractorScan": "AttractorScan"},
+    "learners.features.rules": {"MetageneRule": "MetageneRule", "SignatureRule": "SignatureRule"},
     "learners.grid.rules": {
         "KernelRule": "KernelRule",
         "LinearRule": "LinearRule",
@@ -43,6 +44,16 @@ _RECORDS: dict[str, dict[str, str]] = {
         "QuadraticRule": "QuadraticRule",
     },
     "learners.grid.selection": {"Signatures": "Signatures"},
+    "learners.survival.rules": {
+        "CoxRule": "CoxRule",
+        "SurvivalNeighbourRule": "SurvivalNeighbourRule",
+    },
+    "learners.survival.winner_rule": {
+        "ReceptorStatus": "ReceptorStatus",
+        "WinnerInputs": "WinnerInputs",
+        "WinnerRule": "WinnerRule",
+    },
+    "learners.trees.rule": {"TreeRule": "TreeRule"},
     "models.frozen": {"FrozenModel": "FrozenModel", "Predictor": "Predictor"},
     "pathways.collection": {"GeneSets": "GeneSets"},
     "preparation.matrix": {"Preparation": "Preparation"},

@@ -11,7 +11,8 @@ from sklearn.base import TransformerMixin
 
 from validomics.base.inputs import Floats, as_matrix, as_vector, listing, place
 from validomics.data.labels import Flags
-from validomics.learners.survival.base import RiskEstimator, as_table
+from validomics.learners.survival.base import RiskEstimator
+from validomics.learners.survival.tables import as_table
 
 _VALUES_A_BLOCK = 1 << 16
 

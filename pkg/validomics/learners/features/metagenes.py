@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,13 +14,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from validomics.base.inputs import Floats, as_count, as_matrix, listing
 from validomics.learners.features.attractors import scan_attractors
-from validomics.learners.survival.base import (
-    TableEncoding,
-    as_table,
-    column_medians,
-    find_genes,
-    select,
-)
+from validomics.learners.features.rules import MetageneRule
+from validomics.learners.survival.base import TableEncoding, column_medians
+from validomics.learners.survival.tables import as_table, find_genes, select
 
 # Cheng, Ou Yang and Anastassiou 2013: mitosis, mesenchymal transition and lymphocytes.
 _PUBLISHED = {
@@ -42,6 +39,8 @@ class Metagenes(TransformerMixin, BaseEstimator):
     Attributes:
         genes_: For each metagene, the columns that it is the mean of.
         absent_: For each, the listed genes that were not found.
+        rule_: The fitted metagenes as plain data.
+        fill_: What stands in for a gap in each of the rule's columns.
     """
 
     def __init__(self, gene_lists: GeneLists | None = None) -> None:
@@ -56,7 +55,7 @@ class Metagenes(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Floats:
         check_is_fitted(self)
-        return self._means(self._values(as_table(X))) - self._medians
+        return self._means(self._values(as_table(X)))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         return np.array(list(self.genes_), dtype=object)
@@ -67,12 +66,18 @@ class Metagenes(TransformerMixin, BaseEstimator):
         for name, genes in self._lists(table).items():
             found, self.absent_[name] = find_genes(table.columns, genes, f"the metagene {name!r}")
             self.genes_[name] = list(found.values())
-        self._used = pd.Index([gene for genes in self.genes_.values() for gene in genes])
+        self._used = pd.Index([gene for genes in self.genes_.values() for gene in genes]).unique()
         values = self._values(table)
-        self._fill = column_medians(values)
+        self.fill_ = column_medians(values)
+        self.rule_ = MetageneRule(
+            table.columns.get_indexer_for(self._used),
+            tuple(self.genes_),
+            tuple(self._used.get_indexer_for(genes) for genes in self.genes_.values()),
+            np.zeros(len(self.genes_)),
+        )
         means = self._means(values)
-        self._medians = column_medians(means)
-        return means - self._medians
+        self.rule_ = replace(self.rule_, medians=column_medians(means))
+        return means - self.rule_.medians
 
     def _lists(self, table: pd.DataFrame) -> GeneLists:
         lists = ATTRACTOR_GENES if self.gene_lists is None else self.gene_lists
@@ -84,9 +89,7 @@ class Metagenes(TransformerMixin, BaseEstimator):
         return as_matrix(select(table, self._used), "X", allow_missing=True)
 
     def _means(self, values: Floats) -> Floats:
-        ends = np.cumsum([len(genes) for genes in self.genes_.values()])
-        lists = np.split(np.where(np.isnan(values), self._fill, values), ends[:-1], axis=1)
-        return np.column_stack([genes.mean(axis=1) for genes in lists])
+        return self.rule_.values(np.where(np.isnan(values), self.fill_, values))
 
 
 class AttractorMetagenes(Metagenes):

@@ -13,9 +13,10 @@ from sklearn.utils.validation import check_is_fitted
 from validomics.base.inputs import Floats, as_matrix, as_vector, listing, place
 from validomics.files import find_column, parse_numbers, read_table
 from validomics.files.writing import FilePath
-from validomics.learners.survival.base import RiskEstimator, as_table, find_genes, select
+from validomics.learners.features.rules import FEWEST_CORRELATED, SignatureRule
+from validomics.learners.survival.base import RiskEstimator
+from validomics.learners.survival.tables import as_table, find_genes, select
 
-_FEWEST_GENES = 3
 _FRACTION = r"[-+−]?\d*[.,]\d*[1-9]\d*(?:[eE][-+]?\d+)?"
 
 
@@ -74,6 +75,7 @@ class CorrelationSignature(TransformerMixin, RiskEstimator):
         profile_: The values of the genes that were found, by column.
         absent_: The other genes.
         centred_: Whether the medians are subtracted.
+        rule_: The fitted signature as plain data.
     """
 
     def __init__(self, profile: Any, centre: bool | str = "auto") -> None:
@@ -86,31 +88,31 @@ class CorrelationSignature(TransformerMixin, RiskEstimator):
         table, profile = as_table(X), as_profile(self.profile)
         found, self.absent_ = find_genes(table.columns, profile.index, "the profile")
         self.profile_ = profile.loc[list(found)].set_axis(list(found.values()))
-        if len(self.profile_) < _FEWEST_GENES or self.profile_.nunique() < 2:
+        if len(self.profile_) < FEWEST_CORRELATED or self.profile_.nunique() < 2:
             raise ValueError("the profile needs three genes in the data, with differing values")
         medians = pd.DataFrame(self._values(table)).median()
         self.centred_ = self.centre
         if self.centre == "auto":
             both_signs = self.profile_.min() < 0 < self.profile_.max()
             self.centred_ = bool(both_signs and (medians.dropna() > 0).mean() > 0.95)
-        self._shift = medians.to_numpy() if self.centred_ else 0.0
+        self.rule_ = SignatureRule(
+            table.columns.get_indexer_for(self.profile_.index),
+            self.profile_.to_numpy(),
+            medians.to_numpy() if self.centred_ else np.zeros(len(medians)),
+        )
         return self
 
     def predict(self, X: Any) -> Floats:
         """Each patient's risk, from −1 to 1."""
         check_is_fitted(self)
         table = as_table(X)
-        values = self._values(table) - self._shift
-        reference = np.where(np.isnan(values), np.nan, self.profile_.to_numpy())
-        ours, theirs = _centred_ranks(values), _centred_ranks(reference)
-        spread = np.sqrt((ours**2).sum(axis=1) * (theirs**2).sum(axis=1))
-        undefined = (spread == 0) | ((values == values).sum(axis=1) < _FEWEST_GENES)
-        if undefined.any():
+        risks = self.rule_.values(self._values(table))[:, 0]
+        if (undefined := np.isnan(risks)).any():
             raise ValueError(
                 f"{place(table, int(undefined.argmax()))} has too few distinct values among the "
                 "profile's genes for a correlation"
             )
-        return -(ours * theirs).sum(axis=1) / spread
+        return risks
 
     def transform(self, X: Any) -> Floats:
         """The risk as one column, for use in another model."""
@@ -130,9 +132,3 @@ def as_profile(profile: Any) -> pd.Series:
     series = pd.Series(profile)
     checked = pd.Series(as_vector(series, "the profile"), series.index)
     return checked.groupby(level=0, sort=False).mean()
-
-
-def _centred_ranks(values: Floats) -> Floats:
-    ranks = pd.DataFrame(values).rank(axis=1).to_numpy()
-    middle = ((ranks == ranks).sum(axis=1, keepdims=True) + 1) / 2
-    return np.nan_to_num(ranks - middle)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -11,53 +10,17 @@ from coxdev import CoxDeviance
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from validomics.base.inputs import Floats, align, as_matrix, listing
+from validomics.base.inputs import Floats, align, as_matrix
 from validomics.data.clinical import ClinicalEncoding
 from validomics.data.labels import Flags
 from validomics.data.protection import refuse_protected_outcome
+from validomics.learners.survival.rules import RiskRule
+from validomics.learners.survival.tables import as_table, select
 from validomics.preparation.matrix import as_labelled
 from validomics.survival.follow_up import survival_outcome
 from validomics.survival.scorer import concordance_scorer
 
-
-def as_table(X: Any, name: str = "X") -> pd.DataFrame:
-    """A DataFrame as it is, and an array with its columns numbered."""
-    X = as_labelled(X, name)
-    if isinstance(X, pd.DataFrame):
-        return X
-    return pd.DataFrame(as_matrix(X, name, check=False), copy=False)
-
-
-def select(table: pd.DataFrame, names: Iterable[Any], name: str = "X") -> pd.DataFrame:
-    """The named columns, in that order."""
-    wanted = pd.Index([names] if isinstance(names, str) else names)
-    if table.columns.equals(wanted):
-        return table
-    positions = table.columns.get_indexer_for(wanted)
-    if (positions < 0).any():
-        absent = wanted.difference(table.columns, sort=False)
-        raise ValueError(f"{name} lacks the columns {listing(absent)}")
-    if len(positions) > len(wanted):
-        repeated = table.columns[table.columns.duplicated()].intersection(wanted)
-        raise ValueError(f"{name} has several columns named {listing(repeated)}")
-    return table.take(positions, axis=1)
-
-
-def find_genes(columns: pd.Index, genes: Iterable[Any], owner: str) -> tuple[dict[Any, Any], list]:
-    """The column of each gene, apart from letter case; and the absent genes, at most half."""
-    wanted = list(dict.fromkeys([genes] if isinstance(genes, str) else genes))
-    found = {gene: gene for gene in wanted if gene in columns}
-    if len(found) < len(wanted):
-        by_key = {str(name).strip().casefold(): name for name in columns.tolist()}
-        keys = {gene: str(gene).strip().casefold() for gene in wanted}
-        found = {g: found.get(g, by_key[key]) for g, key in keys.items() if key in by_key}
-    if not wanted or 2 * len(found) < len(wanted):
-        raise ValueError(
-            f"only {len(found)} of the {len(wanted)} genes of {owner} are in the expression "
-            f"data, and half are needed. It lists {listing(wanted, 3)}; the data has "
-            f"{listing(columns, 3)}"
-        )
-    return found, [gene for gene in wanted if gene not in found]
+_TIME_TOLERANCE = np.sqrt(np.finfo(float).eps)  # relative, and the same as in R's survival
 
 
 def training_data(X: Any, y: Any) -> tuple[pd.DataFrame, Floats, Flags]:
@@ -74,6 +37,13 @@ def training_data(X: Any, y: Any) -> tuple[pd.DataFrame, Floats, Flags]:
 def survival_target(time: Floats, event: Flags) -> np.ndarray:
     """A `y` that scikit-survival's estimators take too."""
     return np.asarray(np.rec.fromarrays([event, time], dtype=[("event", bool), ("time", float)]))
+
+
+def merge_near_times(time: Floats) -> Floats:
+    """Make times equal that differ only by rounding, as 0.1 + 0.2 and 0.3 do."""
+    distinct, position = np.unique(time, return_inverse=True)
+    first = np.diff(distinct, prepend=-np.inf) > _TIME_TOLERANCE * distinct.mean()
+    return time if first.all() else distinct[first][np.cumsum(first)[position] - 1]
 
 
 def log_rank_scores(time: Floats, event: Flags) -> Floats:
@@ -161,7 +131,13 @@ class RiskEstimator(BaseEstimator):
 
 
 class RiskModel(RiskEstimator):
-    """A learner on a numeric matrix, with categories and gaps settled inside the fit."""
+    """A learner on a numeric matrix, with categories and gaps settled inside the fit.
+
+    Attributes:
+        rule_: The fitted model as plain data.
+    """
+
+    rule_: RiskRule
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from the training patients.
@@ -187,7 +163,7 @@ class RiskModel(RiskEstimator):
 
     def predict_matrix(self, matrix: Floats) -> Floats:
         """`predict` for a checked array with no gaps."""
-        raise NotImplementedError
+        return self.rule_.scores(matrix)
 
     def training_risk(self, matrix: Floats) -> Floats:
         """The risks of the training patients, as a yardstick for those of new patients."""

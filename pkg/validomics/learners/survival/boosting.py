@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from types import ModuleType
 from typing import Any, Self
 
@@ -12,6 +13,7 @@ from validomics.base.extras import install_advice
 from validomics.base.inputs import Floats, as_count
 from validomics.data.labels import Flags
 from validomics.learners.survival.base import RiskModel
+from validomics.learners.trees.rule import join_trees
 
 _INNER_FOLDS = 5
 _MOST_TREES = 2000
@@ -73,11 +75,15 @@ class BoostedCox(RiskModel):
             self.trees_ = len(curve)
         else:
             self.trees_ = as_count(self.trees, "trees", 1)
-        self.booster_ = xgboost.train(settings, data, self.trees_)
+        model = json.loads(xgboost.train(settings, data, self.trees_).save_raw("json"))
+        trees: list[tuple[np.ndarray, ...]] = []
+        for tree in model["learner"]["gradient_booster"]["model"]["trees"]:
+            cuts = np.array(tree["split_conditions"], np.float32)  # a leaf holds its value here
+            below = np.nextafter(cuts, -np.inf)
+            sides = np.array(tree["left_children"]), np.array(tree["right_children"])
+            trees.append((np.array(tree["split_indices"]), below, *sides, cuts.astype(float)))
+        self.rule_ = join_trees(trees, self._centre)
         return self
-
-    def predict_matrix(self, matrix: Floats) -> Floats:
-        return self.booster_.predict(self._data(matrix), output_margin=True).astype(np.float64)
 
     def _data(self, matrix: Floats, labels: Any = None) -> Any:
         # XGBoost works in single precision, where a large offset would hide the differences.

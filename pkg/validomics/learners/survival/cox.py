@@ -15,16 +15,20 @@ from sklearn.utils.validation import check_is_fitted
 from validomics.base.inputs import Floats, listing
 from validomics.data.labels import Flags
 from validomics.learners.survival import partial_likelihood
-from validomics.learners.survival.base import RiskModel, standardise
+from validomics.learners.survival.base import RiskModel, merge_near_times, standardise
+from validomics.learners.survival.rules import CoxRule
 
-_VALUES_A_BLOCK = 1 << 17
+# A column is aliased if those before it leave less than this share of its variance.
+_ALIASED = 1e-10
 
 
 class CoxRegression(RiskModel):
     """Cox's proportional-hazards model with Efron's rule for ties. The risk is the log hazard.
 
     It maximises log L − ½ × penalty × Σ β², where β are the coefficients of standardised columns.
-    That is R's `coxph` with `ridge(..., theta = penalty)`, or plain `coxph` at 0.
+    That is R's `coxph` with `ridge(..., theta = penalty)`, or plain `coxph` at 0. As there, times
+    that differ only by rounding are tied, and an unpenalised column that follows from those before
+    it is aliased: it is left out, with the coefficient 0.
 
     Args:
         penalty: A number, or "auto" for the one with the highest marginal likelihood on the
@@ -35,10 +39,13 @@ class CoxRegression(RiskModel):
 
     Attributes:
         coef_: Log hazard ratios per unit of each encoded column; `to_frame` names them.
-        se_: Their standard errors; NaN in a penalised fit.
+        se_: Their standard errors; NaN in a penalised fit, and for an aliased column.
+        finite_: False if the likelihood rises without end, so that some coefficient is infinite.
         penalty_: The penalty that was used.
         released_: Positions in `coef_` from which "auto" lifted it.
     """
+
+    rule_: CoxRule
 
     def __init__(self, penalty: float | str = 0.0, unpenalised: Iterable[Any] = ()) -> None:
         self.penalty = penalty
@@ -47,7 +54,7 @@ class CoxRegression(RiskModel):
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from the training patients; see `RiskModel.fit`."""
         super().fit(X, y)
-        if not self._finite:
+        if not self.finite_:
             warnings.warn(
                 "a coefficient may be infinite: some variable orders the events perfectly, or a "
                 "level has none. Merge rare levels, or set a penalty",
@@ -58,12 +65,16 @@ class CoxRegression(RiskModel):
 
     def fit_matrix(self, matrix: Floats, time: Floats, event: Flags) -> Self:
         free = self._free_columns(matrix.shape[1])
-        standard, self._centre, scale = standardise(matrix)
+        standard, centre, scale = standardise(matrix)
         if (count := np.isfinite(scale[free]).sum()) >= len(matrix):
             raise ValueError(
                 f"{count:,} unpenalised columns are too many for {len(matrix):,} patients; "
                 "use fewer, or set penalty='auto'"
             )
+        time = merge_near_times(time)
+        at_risk = time >= time[event].min(initial=time.max())  # nobody else enters the likelihood
+        aliased = np.flatnonzero(free)[_aliased(standard[:, free][at_risk])]
+        standard[:, aliased], scale[aliased] = 0, np.inf
         likelihood = partial_likelihood.Likelihood(time, event)
         self.se_ = np.full(len(free), np.nan)
         self.penalty_, released = 0.0, list[int]()
@@ -86,22 +97,13 @@ class CoxRegression(RiskModel):
         self.coef_ = np.empty(len(free))
         self.coef_[np.argsort(~free, kind="stable")] = fit.coefficients
         self.coef_ /= scale
-        self._finite = fit.finite
+        self.finite_, self.rule_ = fit.finite, CoxRule(centre, self.coef_, self.se_)
         return self
 
-    def predict_matrix(self, matrix: Floats) -> Floats:
-        # Unlike BLAS, this gives equal patients equal risks to the last bit: ties count in C.
-        risks, step = np.zeros(len(matrix)), max(_VALUES_A_BLOCK // len(matrix), 1)
-        for first in range(0, matrix.shape[1], step):
-            part = slice(first, first + step)
-            risks += ((matrix[:, part] - self._centre[part]) * self.coef_[part]).sum(axis=1)
-        return risks
-
-    def to_frame(self) -> pd.DataFrame:
-        """Each column's coefficient, standard error and hazard ratio."""
+    def to_frame(self, level: float = 0.95) -> pd.DataFrame:
+        """Each column's hazard ratio, with an interval and a p-value if there is no penalty."""
         check_is_fitted(self)
-        columns = {"coefficient": self.coef_, "se": self.se_, "hazard_ratio": np.exp(self.coef_)}
-        return pd.DataFrame(columns, index=pd.Index(self.encoding_.names, name="variable"))
+        return self.rule_.to_frame(self.encoding_.names, level)
 
     def _free_columns(self, width: int) -> Flags:
         number = isinstance(self.penalty, Real) and 0 <= float(self.penalty) < np.inf
@@ -113,6 +115,18 @@ class CoxRegression(RiskModel):
         if absent := [name for name in named if name not in known]:
             raise ValueError(f"unpenalised names {listing(absent)}, which X does not have")
         return sources.isin(named) | (self.penalty == 0)
+
+
+def _aliased(standard: Floats) -> Flags:
+    """The columns that are constant, or a combination of those before them."""
+    centred = standard - standard.mean(axis=0)
+    left = centred.T @ centred / len(standard)
+    aliased = np.zeros(len(left), bool)
+    for j in range(len(left)):
+        aliased[j] = left[j, j] < _ALIASED
+        if not aliased[j]:
+            left[j + 1 :, j + 1 :] -= np.outer(left[j, j + 1 :], left[j, j + 1 :] / left[j, j])
+    return aliased
 
 
 def _standard_errors(information: Floats) -> Floats:

@@ -18,8 +18,6 @@ from validomics.learners.features.metagenes import GeneLists, Metagenes
 from validomics.learners.survival.base import (
     RiskEstimator,
     RiskModel,
-    as_table,
-    select,
     standardise,
     survival_target,
     training_data,
@@ -27,8 +25,8 @@ from validomics.learners.survival.base import (
 from validomics.learners.survival.boosting import BoostedCox, load_xgboost
 from validomics.learners.survival.cox import CoxRegression
 from validomics.learners.survival.neighbours import SurvivalNeighbours
-
-_MANY_NODES = 3
+from validomics.learners.survival.tables import as_table, select
+from validomics.learners.survival.winner_rule import ReceptorStatus, WinnerInputs, WinnerRule
 
 
 def percentiles(training: Floats, risks: Floats) -> Floats:
@@ -88,7 +86,10 @@ class WinnerEnsemble(RiskEstimator):
         size: The one with tumour size.
         er: The one with oestrogen-receptor status. None, here or above, drops that condition.
         size_limit: A small tumour is under this, in the units of `size`: millimetres by default.
-        seed: Governs the boosting.
+        seed: Governs the boosting. None is the seed of the `prognosis` that runs it, or else 0.
+
+    Attributes:
+        rule_: The fitted ensemble as plain data.
     """
 
     def __init__(
@@ -99,7 +100,7 @@ class WinnerEnsemble(RiskEstimator):
         size: str | None = "size",
         er: str | None = "er",
         size_limit: float = 30,
-        seed: int = 0,
+        seed: int | None = None,
     ) -> None:
         self.clinical = clinical
         self.gene_lists = gene_lists
@@ -114,51 +115,33 @@ class WinnerEnsemble(RiskEstimator):
         table, time, event = training_data(X, y)
         if self.clinical is None:
             raise ValueError("name the clinical columns of X with `clinical`")
-        clinical = select(table, self.clinical)
-        self._encoding = ClinicalEncoding.learn(clinical)
-        self._learn_conditions(clinical)
-        self.metagenes_ = Metagenes(self.gene_lists).fit(table)
-        matrix, first = self._matrix(table), len(self._encoding.names)
-        both = slice(None)
-        self._members: list[tuple[RiskModel, slice]] = [(SurvivalNeighbours(), both)]
-        for part in (slice(first), slice(first, None), both):
+        inputs = self._learn_inputs(table, select(table, self.clinical))
+        matrix = inputs.matrix(table)
+        first, last = len(inputs.clinical.names), matrix.shape[1]
+        members: list[tuple[RiskModel, tuple[int, int]]] = [(SurvivalNeighbours(), (0, last))]
+        for span in ((0, first), (first, last), (0, last)):
             # A light penalty keeps a rare level or condition from an infinite coefficient.
-            self._members += [(CoxRegression(1.0), part), (BoostedCox(seed=self.seed), part)]
-        risks = [
-            model.fit_matrix(matrix[:, part], time, event).training_risk(matrix[:, part])
-            for model, part in self._members
-        ]
-        _, self._centre, self._scale = standardise(np.column_stack(risks))
+            members += [(CoxRegression(1.0), span), (BoostedCox(seed=self.seed or 0), span)]
+        risks = []
+        for model, span in members:
+            part = matrix[:, slice(*span)]
+            risks.append(model.fit_matrix(part, time, event).training_risk(part))
+        _, centre, scale = standardise(np.column_stack(risks))
+        rules, spans = zip(*((model.rule_, span) for model, span in members), strict=True)
+        self.rule_ = WinnerRule(inputs, rules, spans, centre, scale)
         return self
 
     def predict(self, X: Any) -> Floats:
         check_is_fitted(self)
-        matrix = self._matrix(as_table(X))
-        risks = [model.predict_matrix(matrix[:, part]) for model, part in self._members]
-        return ((np.column_stack(risks) - self._centre) / self._scale).mean(axis=1)
+        return self.rule_.scores(as_table(X))
 
     def metagene_features(self, X: Any) -> pd.DataFrame:
         """The metagenes as the models see them: 0 in a tumour that fails the condition."""
         table = as_table(X)
-        names = self.metagenes_.get_feature_names_out()
-        features = pd.DataFrame(self.metagenes_.transform(table), table.index, names)
-        numbers = dict(zip(self._roles, self._numbers.transform(table).T, strict=True))
-        if "MES" in features and "nodes" in numbers:
-            features["MES"] *= numbers["nodes"] == 0
-        if "MES" in features and "size" in numbers:
-            features["MES"] *= numbers["size"] < self.size_limit
-        if "LYM" in features and (self.er is not None or "nodes" in numbers):
-            lymphocytes = features.pop("LYM")
-            if self.er is not None:
-                features["LYM, ER-negative"] = lymphocytes * self._er_negative(table)
-            if "nodes" in numbers:
-                features["LYM, over 3 nodes"] = lymphocytes * (numbers["nodes"] > _MANY_NODES)
-        return features
+        return pd.DataFrame(self.rule_.inputs.metagene_features(table), table.index)
 
-    def _matrix(self, table: pd.DataFrame) -> Floats:
-        return np.hstack([self._encoding.transform(table), self.metagene_features(table)])
-
-    def _learn_conditions(self, clinical: pd.DataFrame) -> None:
+    def _learn_inputs(self, table: pd.DataFrame, clinical: pd.DataFrame) -> WinnerInputs:
+        encoding = ClinicalEncoding.learn(clinical)
         named = {"nodes": self.nodes, "size": self.size, "er": self.er}
         columns = {}
         for role, name in named.items():
@@ -167,27 +150,25 @@ class WinnerEnsemble(RiskEstimator):
                     columns[role] = find_column(clinical, name)
             except ValueError as error:
                 raise ValueError(f"the winner's recipe needs `{role}`, but {error}") from None
-        self._er_column = columns.pop("er", None)
-        self._roles, self._numbers = (
-            list(columns),
-            ClinicalEncoding.learn(clinical[[*columns.values()]]),
-        )
-        if texts := [v.name for v in self._numbers.variables if v.median is None]:
+        er = columns.pop("er", None)
+        numbers = ClinicalEncoding.learn(clinical[[*columns.values()]])
+        if texts := [v.name for v in numbers.variables if v.median is None]:
             raise ValueError(f"the winner's recipe needs numbers in {listing(texts)}")
         if "size" in columns:
-            largest = self._numbers.transform(clinical)[:, -1].max()
+            largest = numbers.transform(clinical)[:, -1].max()
             if largest < self.size_limit * 2 / 3:
                 raise ValueError(
                     f"the largest {columns['size']!r} is {largest:g}, so it is not in the units of "
                     f"the limit for a small tumour, {self.size_limit:g}; set the size limit"
                 )
-        if self._er_column is not None:
-            status = clinical[self._er_column].dropna()
-            negative = ~binary_outcome(status, name=f"the ER column {self._er_column!r}")
-            self._negative_labels = {label_key(label) for label in status[negative].unique()}
-            self._mostly_negative = negative.mean() > 0.5
+        status = None if er is None else _receptor_status(clinical[er].dropna())
+        self.metagenes_ = Metagenes(self.gene_lists).fit(table)
+        rule, fill = self.metagenes_.rule_, self.metagenes_.fill_
+        genes, limit = tuple(table.columns[rule.columns].tolist()), float(self.size_limit)
+        return WinnerInputs(encoding, genes, fill, rule, tuple(columns), numbers, limit, status)
 
-    def _er_negative(self, table: pd.DataFrame) -> np.ndarray:
-        codes, labels = pd.factorize(table[find_column(table, str(self._er_column))])
-        negative = [label_key(label) in self._negative_labels for label in labels]
-        return np.array([*negative, self._mostly_negative])[codes]
+
+def _receptor_status(labels: pd.Series) -> ReceptorStatus:
+    negative = ~binary_outcome(labels, name=f"the ER column {labels.name!r}")
+    keys = sorted({label_key(label) for label in labels[negative].unique()})
+    return ReceptorStatus(str(labels.name), tuple(keys), bool(negative.mean() > 0.5))

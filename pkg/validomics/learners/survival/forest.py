@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from validomics.base.inputs import Floats, as_count
 from validomics.base.parallel import map_in_order
 from validomics.data.labels import Flags
 from validomics.learners.survival.base import RiskModel, log_rank_scores
+from validomics.learners.trees.rule import join_trees
 
 
 class SurvivalForest(RiskModel):
@@ -58,7 +59,7 @@ class SurvivalForest(RiskModel):
         rank = np.searchsorted(time, time)
         times_left = len(event_times) - np.searchsorted(event_times, time)
 
-        def grow(seed: np.random.SeedSequence) -> tuple[Any, Floats]:
+        def grow(seed: np.random.SeedSequence) -> tuple[np.ndarray, ...]:
             random = np.random.RandomState(np.random.PCG64(seed))
             weights = np.bincount(random.randint(count, size=count), minlength=count).astype(float)
             learner = DecisionTreeRegressor(
@@ -66,18 +67,14 @@ class SurvivalForest(RiskModel):
             )
             with config_context(skip_parameter_validation=True, assume_finite=True):
                 tree = learner.fit(columns, scores, weights, check_input=False).tree_
-            return tree, leaf_mortality(tree.apply(rows), rank, weights, event * times_left)
+            risk = leaf_mortality(tree.apply(rows), rank, weights, event * times_left) / self.trees
+            return tree.feature, tree.threshold, tree.children_left, tree.children_right, risk
 
         seeds = np.random.SeedSequence(as_count(self.seed, "seed"))
         seeds_of_trees = seeds.spawn(as_count(self.trees, "trees", 1))
-        self.trees_ = list(map_in_order(grow, seeds_of_trees, self.n_jobs))
+        trees = list(map_in_order(grow, seeds_of_trees, self.n_jobs))
+        self.rule_ = join_trees(trees, self._centre)
         return self
-
-    def predict_matrix(self, matrix: Floats) -> Floats:
-        rows, total = self._single(matrix), np.zeros(len(matrix))
-        for tree, mortality in self.trees_:
-            total += mortality[tree.apply(rows)]
-        return total / len(self.trees_)
 
     def _single(self, matrix: Floats) -> NDArray[np.float32]:
         # The trees work in single precision, where a large offset would hide the differences.

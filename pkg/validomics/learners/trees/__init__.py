@@ -1,0 +1,1 @@
+"""Forests and boosted trees, for every kind of outcome."""
