@@ -17,8 +17,8 @@ _TABLES = {
     "learning_curve models pathways performance permutations predictions rmse roc signature "
     "sizes stability",
     "prognosis": "added_value folds genes leaderboard models predictions survival_curves",
-    "leaderboard": "leaderboard null_scores rejected "
-    "anova consistency history null_scores random_communities set_scores subgroup_scores subsample_ranks top_communities",
+    "leaderboard": "anova consistency history leaderboard null_scores random_communities "
+    "rejected set_scores subgroup_scores subsample_ranks top_communities",
     "challenge": "leaderboard rejected",
     "enrich": "enrichment protein_functions",
 }
