@@ -57,6 +57,15 @@ from .pathways.proteins import protein_functions as protein_functions
 from .pathways.readers import read_gene_list as read_gene_list
 from .pathways.sources import prepare_gene_sets as prepare_gene_sets
 from .pathways.sources import read_gene_sets as read_gene_sets
+from .risk.accuracy import auc_at as auc_at
+from .risk.accuracy import brier as brier
+from .risk.accuracy import brier_at as brier_at
+from .risk.calibration import calibration as calibration
+from .risk.calibration import calibration_at as calibration_at
+from .risk.decisions import net_benefit as net_benefit
+from .risk.decisions import net_benefit_at as net_benefit_at
+from .risk.predictive import precision_recall as precision_recall
+from .risk.predictive import predictive_values as predictive_values
 from .studies.learning import LearningCurve as LearningCurve
 from .studies.learning import learning_curve as learning_curve
 from .studies.prognosis import prognosis as prognosis

@@ -1,0 +1,98 @@
+"""What a positive or a negative call is worth: predictive values, and precision against recall."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from validomics.base.estimates import Estimate
+from validomics.base.inputs import Floats, align, as_vector
+from validomics.data.labels import binary_outcome
+from validomics.discrimination.auc import roc_curve
+from validomics.risk import measures
+from validomics.risk.pooling import wilson
+from validomics.risk.status import Status
+
+if TYPE_CHECKING:
+    from validomics.reporting.figures import Plot
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class PrecisionRecall(Estimate):
+    """The average precision: the mean PPV with the threshold at each positive case's score.
+
+    Attributes:
+        prevalence: The share of positive cases, which is the precision of a useless score.
+        curve: The `recall` (sensitivity) and `precision` (PPV) at each distinct `threshold`.
+    """
+
+    prevalence: float
+    curve: pd.DataFrame
+
+    label: ClassVar[str] = "Average precision"
+    bounds: ClassVar[tuple[float, float]] = (0.0, 1.0)
+
+    def plot(self) -> Plot:
+        """Precision against recall, above the line of a useless score."""
+        from validomics.risk.plots import plot_precision_recall
+
+        return plot_precision_recall(self)
+
+
+def precision_recall(y: Any, score: Any, *, positive: Any = None) -> PrecisionRecall:
+    """The precision-recall curve and the area under its steps. The arguments are those of `auc`."""
+    status, scores = _checked(y, score, positive)
+    area, roc = measures.average_precision(status, scores), roc_curve(status.case, scores).iloc[1:]
+    true = roc["true_positive_rate"] * status.share
+    called = true + roc["false_positive_rate"] * (1 - status.share)
+    curve = {
+        "threshold": roc["threshold"],
+        "recall": roc["true_positive_rate"],
+        "precision": true / called,
+    }
+    alone = status.case.sum() < 2
+    return PrecisionRecall(
+        estimate=float(area.value),
+        se=math.nan if alone else float(area.se),
+        reason="there is only one positive case" if alone else None,
+        prevalence=status.share,
+        curve=pd.DataFrame(curve).reset_index(drop=True),
+    )
+
+
+def predictive_values(
+    y: Any, score: Any, threshold: float, *, positive: Any = None
+) -> pd.DataFrame:
+    """Sensitivity, specificity, PPV and NPV of calling a case positive from `threshold` up.
+
+    The predictive values hold only where the positive class is as common as it is here. The other
+    arguments are those of `auc`.
+
+    Returns:
+        For each measure, the `estimate`, Wilson's 95% interval, and the `right` calls `of` all.
+    """
+    status, scores = _checked(y, score, positive)
+    (cut,) = as_vector([threshold], "threshold")
+    case, called = status.case, scores >= cut
+    among = {"sensitivity": case, "specificity": ~case, "ppv": called, "npv": ~called}
+    members = np.array(list(among.values()))
+    right, total = (members & (called == case)).sum(axis=1), members.sum(axis=1)
+    size = np.where(total > 0, total, np.nan)
+    low, high = wilson(right / size, size)
+    columns = {
+        "estimate": right / size,
+        "ci_low": low,
+        "ci_high": high,
+        "right": right,
+        "of": total,
+    }
+    return pd.DataFrame(columns, pd.Index(list(among), name="measure"))
+
+
+def _checked(y: Any, score: Any, positive: Any) -> tuple[Status, Floats]:
+    (y, score), _ = align(y=y, score=score)
+    return Status.known(binary_outcome(y, positive)), as_vector(score, "score", allow_infinite=True)
