@@ -181,9 +181,10 @@ def _curve(
 ) -> pd.DataFrame:
     """A natural spline in the log odds; a line if that has no finite fit; else no rows."""
     predicted = measures.log_odds(risks)
-    grid = np.linspace(*np.quantile(risks, [0.01, 0.99]), _CURVE_POINTS)
+    lowest, highest = np.quantile(risks, [0.01, 0.99])
+    grid = np.linspace(lowest, highest, _CURVE_POINTS)
     knots = np.unique(np.quantile(predicted, quantiles))
-    for used in (knots, knots[:1]) if grid[-1] > grid[0] else ():
+    for used in (knots, knots[:1]) if highest > lowest else ():
         fit = measures.logistic(status, _spline(predicted, used))
         basis = _spline(measures.log_odds(grid), used).T
         if 2 * (kept := ~np.isnan(fit.value[:, 0])).sum() > len(kept):

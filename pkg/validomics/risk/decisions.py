@@ -168,5 +168,5 @@ def decision_curve(
     return DecisionCurve(table=pd.DataFrame(columns), horizon=horizon)
 
 
-def _beyond(by_bin: Floats) -> Floats:
+def _beyond(by_bin: np.ndarray) -> Floats:
     return np.cumsum(by_bin[:0:-1])[::-1]

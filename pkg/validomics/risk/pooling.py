@@ -18,7 +18,7 @@ _INSTABILITY = 3
 def pooled(repeats: Measured, patients: Patients = None) -> tuple[Floats, Floats]:
     """The mean over the first axis, and its SE. Repeats with no value are passed over."""
     defined = ~np.isnan(repeats.value).reshape(len(repeats.value), -1).any(axis=1)
-    if 2 * defined.sum() <= len(defined):
+    if defined.mean() <= 0.5:
         return (np.full(repeats.value.shape[1:], np.nan),) * 2
     values, influence = repeats.value[defined], repeats.influence[defined].mean(axis=0)
     return values.mean(axis=0), pooled_se(values, influence, patients)

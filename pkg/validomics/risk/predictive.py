@@ -46,21 +46,17 @@ class PrecisionRecall(Estimate):
 def precision_recall(y: Any, score: Any, *, positive: Any = None) -> PrecisionRecall:
     """The precision-recall curve and the area under its steps. The arguments are those of `auc`."""
     status, scores = _checked(y, score, positive)
-    area, roc = measures.average_precision(status, scores), roc_curve(status.case, scores).iloc[1:]
-    true = roc["true_positive_rate"] * status.share
-    called = true + roc["false_positive_rate"] * (1 - status.share)
-    curve = {
-        "threshold": roc["threshold"],
-        "recall": roc["true_positive_rate"],
-        "precision": true / called,
-    }
+    area = measures.average_precision(status, scores)
+    threshold, false_rate, recall = roc_curve(status.case, scores).to_numpy()[1:].T
+    true, false = recall * status.share, false_rate * (1 - status.share)
+    curve = {"threshold": threshold, "recall": recall, "precision": true / (true + false)}
     alone = status.case.sum() < 2
     return PrecisionRecall(
         estimate=float(area.value),
         se=math.nan if alone else float(area.se),
         reason="there is only one positive case" if alone else None,
         prevalence=status.share,
-        curve=pd.DataFrame(curve).reset_index(drop=True),
+        curve=pd.DataFrame(curve, copy=False),
     )
 
 

@@ -31,7 +31,7 @@ class RiskSets:
         rising = time[self.order]
         self.follow_up = float(rising[-1])
         # As in R, times that differ only by rounding are one time.
-        new = np.append(True, np.diff(rising) > _SAME_TIME * max(rising.mean(), 1))
+        new = np.append(True, np.diff(rising) > _SAME_TIME * rising.mean())
         self._events = np.flatnonzero(event[self.order])
         first_at_risk = np.flatnonzero(new)[np.cumsum(new)[self._events] - 1]
         self._first, self._starts, self.tie, counts = np.unique(
