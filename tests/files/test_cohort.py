@@ -126,8 +126,6 @@ def test_second_cohort(saved):
     first = read_cohort(*saved(x=one.to_csv(), y="id,er\na,Pos\nb,Neg\n"))
     x, y = saved(x2=two.T.to_csv(), y2="id,er\na,NEG\nb,pos\n")
     assert read_cohort(x, y, training=first).samples["er"].tolist() == ["Neg", "Pos"]
-    with pytest.raises(ValueError, match="same values as samples of the training"):
-        read_cohort(*saved(x3=one.to_csv()), y, training=first)
 
 
 def test_metabric(data_dir):

@@ -127,7 +127,7 @@ def test_a_total_row_is_no_gene(read):
 
 
 def test_htseq_counters_are_no_genes(read):
-    with pytest.warns(UserWarning, match="HTSeq"):
+    with pytest.warns(UserWarning, match="unassigned reads"):
         found = read("gene,a,b\nESR1,5,6\nTP53,7,8\n__no_feature,900,800\n__ambiguous,9,8\n")
     assert list(found) == ["ESR1", "TP53"]
 

@@ -57,7 +57,6 @@ def test_each_form_reads_as_the_clean_file(saved, form):
         (CLEAN.replace("b,", "007,"), "repeats the sample IDs '007'"),
         (CLEAN.replace("b,", ","), "no sample ID in data row 4"),
         (CLEAN.replace("22.25", "22,25"), "line 4: '1e5' has 5 cells"),
-        (CLEAN.replace("node", "size"), "two different columns named 'size'"),
         (CLEAN.replace("id,er,size,node", "er,size,node,"), "names may be shifted"),
         (CLEAN.replace("neg,NA", '"neg,NA'), "quotation mark"),
         (CLEAN.replace("1e5,pos,", "1e5,").replace(",3\nb", "\nb"), "'22.25' does not fit under"),

@@ -61,13 +61,13 @@ def match_ids(ids: Iterable[Any], reference: Iterable[Any]) -> NDArray[np.intp]:
     """The position in `reference` of each of `ids`, or -1 where it has none.
 
     IDs match as text. Of those left over, two also match if one is what R's `make.names` turns
-    the other into (`X157`, `MB.0001`), or if they differ only in letter case or spaces, provided
-    that no other ID on either side could be meant.
+    the other into (`X157`, `MB.0001`), if they differ only in letter case or spaces, or if one
+    is the other's file (`bam/s1.bam`), provided that no other ID on either side could be meant.
     """
     ours, theirs = [str(i) for i in ids], [str(i) for i in reference]
     exact = {name: position for position, name in enumerate(theirs)}
     positions = np.array([exact.get(name, -1) for name in ours], dtype=np.intp)
-    for ours_key, theirs_key in ((str, r_name), (r_name, str), (loose, loose)):
+    for ours_key, theirs_key in ((str, r_name), (r_name, str), (loose, loose), (_stem, _stem)):
         if (positions >= 0).all():
             break
         candidates, taken = _sole_owners(theirs, theirs_key), set(positions.tolist())
@@ -75,6 +75,19 @@ def match_ids(ids: Iterable[Any], reference: Iterable[Any]) -> NDArray[np.intp]:
             if positions[at] < 0 and key in candidates and candidates[key] not in taken:
                 positions[at] = candidates[key]
     return positions
+
+
+_SAMPLE_FILE = re.compile(
+    r"(?:[/\\._]?(?:Aligned(?:\.\w+)?\.out|accepted_hits)|[._](?:sorted|sort|dedup|markdup))*"
+    r"\.(?:bam|sam|cram|cel)(?:\.gz)?$",
+    re.IGNORECASE,
+)
+
+
+def _stem(name: str) -> str:
+    """The sample that a file of reads or a scan is named after; any other name is itself."""
+    found = _SAMPLE_FILE.search(name)
+    return re.split(r"[/\\]", name[: found.start()])[-1] if found else name
 
 
 def _sole_owners(names: list[str], key: Callable[[str], str]) -> dict[str, int]:

@@ -16,6 +16,7 @@ from validomics.base import limits
 from validomics.base.inputs import listing
 from validomics.base.names import column_key, find_column, match_ids
 from validomics.data.labels import label_key
+from validomics.files import cbioportal
 from validomics.files.expression import (
     Grid,
     check_genes_in,
@@ -24,8 +25,16 @@ from validomics.files.expression import (
     read_grid,
     to_frame,
 )
+from validomics.files.layout import UNSTATED, Stated
 from validomics.files.source import FilePath
-from validomics.files.tables import counts_rows, default_id, label_spelling, read_cells, to_samples
+from validomics.files.tables import (
+    as_samples,
+    counts_rows,
+    default_id,
+    label_spelling,
+    read_cells,
+    to_samples,
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,6 +85,11 @@ def read_cohort(
     genes_in: str | None = None,
     features: Iterable[Any] | None = None,
     training: Cohort | None = None,
+    columns: Sequence[str] = (),
+    header_line: int | None = None,
+    separator: str | None = None,
+    samples_header_line: int | None = None,
+    samples_separator: str | None = None,
 ) -> Cohort:
     """Read a matrix and its sample table, and keep the samples that are in both.
 
@@ -88,32 +102,38 @@ def read_cohort(
         id_column: The column of sample IDs; by default the one that best matches the matrix.
         genes_in: "rows" or "columns"; by default, where the sample IDs are not.
         features: Gene names that settle the orientation when there is no sample table.
-        training: The first cohort, if this is a second. Labels then take its spelling, and a
-            sample that is in both is refused.
+        training: The first cohort, if this is a second. Labels then take its spelling.
+        columns: Other names expected in the sample table's header.
+        header_line: The matrix's line of column names, counted from 1, if the file leaves doubt.
+        separator: What stands between the matrix's cells, such as ";" or "tab".
+        samples_header_line: The sample table's line of column names.
+        samples_separator: What stands between the sample table's cells.
 
     Raises:
         ValueError: If a file is malformed or ambiguous, or no sample is left.
     """
     check_genes_in(genes_in)
     outcomes = [outcomes] if isinstance(outcomes, str) else list(outcomes)
+    stated = Stated(header_line, separator)
     if samples is None and not outcomes:
-        grid = read_grid(expression)
+        grid = read_grid(expression, stated)
         features = features if training is None else training.expression.columns
         matrix, notes = to_frame(grid, genes_in or find_orientation(grid, None, features))
         return Cohort(matrix, pd.DataFrame(index=matrix.index), tuple(notes))
 
     samples = expression if samples is None else samples
-    cells = read_cells(samples, [*outcomes, id_column] if id_column else outcomes)
+    expected = [*outcomes, *columns, *([id_column] if id_column else [])]
+    cells = read_cells(samples, expected, Stated(samples_header_line, samples_separator))
     if os.fspath(samples) == os.fspath(expression) and "separator" in cells.attrs:
         raise ValueError(
             f"{expression} cannot be both the matrix and the sample table, since clinical "
             "columns would be taken for genes; give the sample table as a file of its own"
         )
-    cells, joined = _with_cbioportal_samples(cells, Path(samples))
+    cells, joined = cbioportal.with_other_file(cells, Path(samples))
     cells = cells.rename(columns={find_column(cells, name): name for name in outcomes})
     key = find_column(cells, id_column) if id_column else default_id(cells)
 
-    grid = read_grid(expression)
+    grid = read_grid(expression, stated)
     if cells.attrs.get("positional"):
         matrix, notes = to_frame(grid, genes_in or "rows")
         if len(cells) != len(matrix):
@@ -122,7 +142,7 @@ def read_cohort(
             )
         key, cells[""] = "", matrix.index.tolist()
     else:
-        if not id_column and (best := _best_id(cells, key, grid, outcomes)) != key:
+        if not id_column and (best := _best_id(cells, key, grid, [*outcomes, *columns])) != key:
             key = best
             joined.append(f"Samples were matched by the column {key!r}.")
         matrix, notes = to_frame(grid, genes_in or find_orientation(grid, cells[key]))
@@ -130,9 +150,8 @@ def read_cohort(
     notes += [*joined, *table.attrs.pop("notes")]
 
     matrix, table = _align(matrix, table, grid, outcomes, notes)
-    matrix = _without_outcomes(matrix, table[outcomes], notes)
+    matrix = without_outcomes(matrix, table[outcomes], notes)
     if training is not None:
-        _require_new_samples(matrix, training.expression)
         table = _spelt_like(table, training.samples)
         if key == "" and counts_rows(cells[""]):
             # Row numbers are no IDs: the first cohort's 1 is another sample.
@@ -140,19 +159,16 @@ def read_cohort(
     return Cohort(matrix, table, tuple(notes))
 
 
-def _with_cbioportal_samples(cells: pd.DataFrame, path: Path) -> tuple[pd.DataFrame, list[str]]:
-    """cBioPortal keeps outcomes by patient and expression by sample; a third file links them."""
-    link = path.with_name(path.name.replace("clinical_patient", "clinical_sample"))
-    if link == path or not link.exists() or "PATIENT_ID" not in cells or "SAMPLE_ID" in cells:
-        return cells, []
-    links = read_cells(link, ["PATIENT_ID", "SAMPLE_ID"])
-    links = links.rename(columns={find_column(links, "PATIENT_ID"): "PATIENT_ID"})
-    joined = links.merge(cells, on="PATIENT_ID", suffixes=(" (sample)", ""))
-    joined.attrs = cells.attrs
-    notes = [f"Patients were linked to their samples through {link.name}."]
-    if repeated := joined["PATIENT_ID"][joined["PATIENT_ID"].duplicated()].unique().tolist():
-        notes.append(f"Patients with several samples: {len(repeated):,} ({listing(repeated)}).")
-    return joined, notes
+def read_patients(
+    path: FilePath, id_column: str | None, columns: Sequence[str], stated: Stated = UNSTATED
+) -> Cohort:
+    """A cohort with no matrix. cBioPortal's two tables are joined only if one will not do."""
+    cells, notes = read_cells(path, [*columns, id_column] if id_column else columns, stated), []
+    lacking = set(map(column_key, columns)).difference(map(column_key, cells))
+    if lacking or cbioportal.is_sample_file(Path(path)):
+        cells, notes = cbioportal.with_other_file(cells, Path(path))
+    table = as_samples(cells, id_column)
+    return Cohort(table[[]], table, (*notes, *table.attrs.pop("notes")))
 
 
 def _best_id(cells: pd.DataFrame, usual: str, grid: Grid, outcomes: list[str]) -> str:
@@ -185,7 +201,7 @@ def _align(
     table = table.iloc[positions[keep]]
     if (renamed := ours != table.index).any():
         notes.append(
-            f"Sample IDs matched though R, letter case or spaces had altered them: "
+            f"Sample IDs matched though R, letter case, spaces or a file name had altered them: "
             f"{renamed.sum():,}, such as {ours[renamed][0]!r} to {table.index[renamed][0]!r}."
         )
     notes += _left_out(f"for being only in {Path(grid.source).name}", matrix.index[~keep])
@@ -218,7 +234,7 @@ def _left_out(reason: str, ids: pd.Index) -> tuple[str, ...]:
     return (f"Samples left out {reason}: {len(ids):,} ({listing(ids, 20)}).",) if len(ids) else ()
 
 
-def _without_outcomes(
+def without_outcomes(
     matrix: pd.DataFrame, outcomes: pd.DataFrame, notes: list[str]
 ) -> pd.DataFrame:
     """A copy of the outcome among the genes would predict it perfectly."""
@@ -230,23 +246,6 @@ def _without_outcomes(
                 notes.append(f"The feature {name!r} was left out: it is the outcome itself.")
                 matrix = matrix.drop(columns=name)
     return matrix
-
-
-def _require_new_samples(matrix: pd.DataFrame, training: pd.DataFrame) -> None:
-    """Two cohorts may both number their samples from 1, so the values decide."""
-    genes = training.columns.intersection(matrix.columns)[:200]
-    if len(genes) < 20:
-        return
-    seen = {row.tobytes() for row in training[genes].to_numpy() if len(np.unique(row)) > 5}
-    if again := [
-        i
-        for i, r in zip(matrix.index, matrix[genes].to_numpy(), strict=True)
-        if r.tobytes() in seen
-    ]:
-        raise ValueError(
-            f"the samples {listing(again)} have the same values as samples of the training "
-            "cohort; a validation cohort must hold none of those"
-        )
 
 
 def _spelt_like(table: pd.DataFrame, training: pd.DataFrame) -> pd.DataFrame:

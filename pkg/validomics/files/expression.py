@@ -6,7 +6,7 @@ import re
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import compress
 from pathlib import PurePath
 from typing import Any
 
@@ -18,16 +18,11 @@ from validomics.base.inputs import Floats, listing
 from validomics.base.names import column_key, match_ids, require_unique, spreadsheet_dates
 from validomics.files import formats
 from validomics.files.cells import NUMBER_LIKE, is_summary, is_text, plain_numbers
-from validomics.files.layout import Layout, find_layout, is_subheading
+from validomics.files.layout import UNSTATED, Layout, Stated, find_layout, is_subheading
 from validomics.files.matrix import MatrixReader
+from validomics.files.non_data import READ_COUNTERS, labels_rows, lists_segments, measures_genes
 from validomics.files.source import FilePath, open_source
 
-# Leading columns that describe a gene, though they may hold numbers or start empty.
-_ANNOTATIONS = {"entrezgeneid", "entrezid", "entrez", "geneid", "description", "hugosymbol"}
-_ANNOTATIONS |= {"symbol", "genesymbol", "genename", "genetitle", "gene", "probe", "probeid"}
-_ANNOTATIONS |= {"chr", "chromosome", "start", "end", "strand", "length", "sampleid", "patientid"}
-_HTSEQ_COUNTERS = {"__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned"}
-_HTSEQ_COUNTERS |= {"__alignment_not_unique"}
 _ID_WORD = re.compile(r"(?:id|gene|probe|sample|entrez)\D*$", re.IGNORECASE)
 _NO_NAME = ("", "---")
 
@@ -50,6 +45,8 @@ def read_expression(
     genes_in: str | None = None,
     *,
     features: Iterable[Any] | None = None,
+    header_line: int | None = None,
+    separator: str | None = None,
 ) -> pd.DataFrame:
     """Read an expression matrix: CSV, TSV, xlsx, R's output, GCT, GEO or cBioPortal.
 
@@ -61,6 +58,8 @@ def read_expression(
         samples: Sample IDs; the axis that holds them is taken for the samples.
         genes_in: "rows" or "columns". With nothing else to tell, genes are in rows.
         features: Gene names, which settle the orientation as `samples` do.
+        header_line: The line with the column names, counted from 1, if the file leaves doubt.
+        separator: What stands between cells, such as ";" or "tab", if the file leaves doubt.
 
     Returns:
         Floats with samples in rows and text labels; missing values are NaN.
@@ -69,7 +68,7 @@ def read_expression(
         ValueError: If the file is malformed or ambiguous, repeats a sample ID, or is too large.
     """
     check_genes_in(genes_in)
-    grid = read_grid(path)
+    grid = read_grid(path, Stated(header_line, separator))
     frame, notes = to_frame(grid, genes_in or find_orientation(grid, samples, features))
     for note in notes:
         warnings.warn(note, stacklevel=2)
@@ -83,19 +82,25 @@ def check_genes_in(genes_in: str | None) -> None:
         raise ValueError(f"genes_in must be 'rows' or 'columns'; got {genes_in!r}")
 
 
-def read_grid(path: FilePath) -> Grid:
+def read_grid(path: FilePath, told: Stated = UNSTATED) -> Grid:
     with open_source(path) as source:
         name, geo, stated, labels = source.name, formats.is_geo(source), None, None
+        if geo or formats.is_gct(source):
+            told.require_nothing(name)
         if formats.is_gct(source):
+            source = formats.without_quoting(source)
             layout, stated, labels, _ = formats.gct_layout(source)
         else:
-            layout = find_layout(source, skipped=len(formats.geo_preamble(source)) if geo else 0)
+            skipped = len(formats.geo_preamble(source)) if geo else 0
+            layout = find_layout(source, skipped=skipped, stated=told)
             if len(layout.rows) > 1 and is_subheading(layout.rows[0]):
                 rows, lines = layout.rows[1:], layout.lines[1:]
                 layout = replace(layout, rows=rows, lines=lines, first_line=layout.first_line + 1)
         labels, columns, others = _sort_columns(layout, labels, name)
         reader = MatrixReader(source, layout, labels, columns)
         names, values = reader.read()
+    if source.start.startswith(b"#1.3"):
+        values[values == formats.GCT_MISSING] = np.nan
     header, notes, short = layout.header, [], PurePath(name).name
     footnotes = [text for text in reader.bare if text.lower() != formats.GEO_END]
     if geo and footnotes == reader.bare and names[0][-1:] != [formats.GEO_END]:
@@ -105,9 +110,6 @@ def read_grid(path: FilePath) -> Grid:
     if stated is None and len(values) > 1 and is_summary(names[0][-1]):
         notes.append(f"The last row of {short}, {names[0][-1]!r}, was skipped as a summary.")
         names, values = [column[:-1] for column in names], values[:-1]
-    if counters := list(takewhile(_HTSEQ_COUNTERS.__contains__, reversed(names[0]))):
-        notes.append(f"HTSeq's counters at the end of {short} were skipped: {listing(counters)}.")
-        names, values = [column[: -len(counters)] for column in names], values[: -len(counters)]
     if stated is not None and stated != len(values):
         raise ValueError(f"{name}: line 2 states {stated:,} rows, but {len(values):,} follow")
     if not len(values):
@@ -116,7 +118,7 @@ def read_grid(path: FilePath) -> Grid:
     if footnotes := [text for text in footnotes if not text.startswith("#")]:
         notes.append(f"Lines of {short} with no values were skipped: {listing(footnotes)}.")
     if others:
-        notes.append(f"Columns of text in {short} were skipped: {listing(others)}.")
+        notes.append(f"Columns of text or annotation in {short} were skipped: {listing(others)}.")
     keys = list(map(column_key, header[:labels]))
     by_gene = geo or stated is not None or "hugosymbol" in keys
     return Grid(name, _row_names(names, keys), [header[c] for c in columns], values, by_gene, notes)
@@ -125,7 +127,7 @@ def read_grid(path: FilePath) -> Grid:
 def _sort_columns(
     layout: Layout, labels: int | None, name: str
 ) -> tuple[int, list[int], list[str]]:
-    """How many label columns lead, which columns hold values, and which others hold text."""
+    """How many label columns lead, which columns hold values, and which others are skipped."""
     header = layout.header
     rows = [row for row in layout.rows if len(row) > 1]
 
@@ -138,17 +140,23 @@ def _sort_columns(
 
     if labels is not None:
         return labels, list(range(labels, len(header))), []
+    if lists_segments(header):
+        raise ValueError(
+            f"{name} lists copy-number segments ({listing(header, 6)}), not a value for each gene "
+            "and sample; summarise them by gene first, as GISTIC's all_data_by_genes.txt does"
+        )
     labels = 1 + next((c for c in range(len(header)) if header[c] or below(c)), 0)
     while labels < len(header) and (
-        holds_text(labels) or column_key(header[labels]) in _ANNOTATIONS
+        holds_text(labels) or labels_rows(header[labels]) or column_key(header[labels]) == "length"
     ):
         labels += 1
     columns, text = list(range(labels, len(header))), set()
     if rows and plain_numbers(rows[0][labels:]) is None:
         text = {c for c, cell in enumerate(rows[0]) if c >= labels and is_text(cell)}
         text = set(filter(holds_text, text))
-    if text or "" in header[labels:]:
-        columns = [c for c in columns if c not in text and (header[c] or below(c))]
+    others = text | {c for c in columns if labels_rows(header[c])}
+    if others or "" in header[labels:]:
+        columns = [c for c in columns if c not in others and (header[c] or below(c))]
         if unnamed := [c + 1 for c in columns if not header[c]]:
             raise ValueError(f"{name}: column {unnamed[0]} has values but no name in the header")
     if not columns:
@@ -166,7 +174,7 @@ def _sort_columns(
         unlike_ids = header[0] and not _ID_WORD.search(header[0])
         if unlike_ids and (text or 2 * sum("." in c or "," in c for c in first) > len(first)):
             raise ValueError(f"{name}: the first column should name the rows, but holds values")
-    return labels, columns, [header[c] for c in sorted(text)]
+    return labels, columns, [header[c] for c in sorted(others)]
 
 
 def _row_names(labels: list[list[str]], keys: list[str]) -> list[str]:
@@ -228,6 +236,7 @@ def no_match(grid: Grid, ids: Iterable[str]) -> ValueError:
 def to_frame(grid: Grid, genes_in: str) -> tuple[pd.DataFrame, list[str]]:
     """The matrix with samples in rows and one column a gene, and notes on what that took."""
     by_gene = genes_in == "rows"
+    grid = _only_samples(grid) if by_gene else grid
     samples = pd.Index(grid.columns if by_gene else grid.rows, name="sample")
     genes = pd.Index(grid.rows if by_gene else grid.columns, name="feature")
     values = grid.values if by_gene else grid.values.T
@@ -242,6 +251,13 @@ def to_frame(grid: Grid, genes_in: str) -> tuple[pd.DataFrame, list[str]]:
             raise ValueError(f"{grid.source} has no gene names")
         notes.append(f"Features of {short} left out for having no name: {nameless.sum():,}.")
         genes, values = genes[~nameless], values[~nameless]
+    if not distinct.isdisjoint(READ_COUNTERS):
+        counters = genes.isin(READ_COUNTERS)
+        if counters.all():
+            raise ValueError(f"{grid.source} counts unassigned reads, and holds no genes")
+        skipped = listing(genes[counters])
+        notes.append(f"The counters of unassigned reads in {short} were skipped: {skipped}.")
+        genes, values = genes[~counters], values[~counters]
     if dates := spreadsheet_dates(names):
         notes.append(
             f"Gene names in {short} look like dates made by a spreadsheet: {listing(dates, 30)}. "
@@ -258,6 +274,22 @@ def to_frame(grid: Grid, genes_in: str) -> tuple[pd.DataFrame, list[str]]:
         )
         genes, values = _merge_repeats(genes, values)
     return pd.DataFrame(values.T, index=samples, columns=genes, copy=False), notes
+
+
+def _only_samples(grid: Grid) -> Grid:
+    """With genes in rows, a column such as `Length` or `logFC` is no sample."""
+    others = [name for name in grid.columns if measures_genes(name)]
+    if not others:
+        return grid
+    keep = ~np.isin(grid.columns, others)
+    if not keep.any() or set(grid.columns) - set(others) <= {"t", "B", "F", "LR"}:  # limma, edgeR
+        raise ValueError(
+            f"{grid.source} has no column for each sample: {listing(others)} are measures of "
+            "each gene. Give a matrix with the samples' names in its header"
+        )
+    note = f"Columns of {PurePath(grid.source).name} skipped as no samples: {listing(others)}."
+    columns = list(compress(grid.columns, keep))
+    return replace(grid, columns=columns, values=grid.values[:, keep], notes=[*grid.notes, note])
 
 
 def _merge_repeats(genes: pd.Index, values: Floats) -> tuple[pd.Index, Floats]:

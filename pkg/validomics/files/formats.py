@@ -2,18 +2,27 @@
 
 from __future__ import annotations
 
+import io
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 from validomics.base.inputs import listing
 from validomics.base.names import loose
+from validomics.files.cells import clean
 from validomics.files.layout import Layout, extent, split_rows
 from validomics.files.source import Source
 
 Columns = dict[str, list[str]]
 
 GEO_END = "!series_matrix_table_end"
+GCT_MISSING = -666  # as the Connectivity Map's tools write it, in version 1.3
+
+_WELL_QUOTED = re.compile(r'"(?:[^"]|"")*"')
+_GEO_FIELD = re.compile(r'"?!(?:series|sample)_', re.IGNORECASE)
 
 
 def is_geo(source: Source) -> bool:
@@ -38,14 +47,44 @@ def geo_preamble(source: Source) -> list[bytes]:
     return lines
 
 
+def unquoted(cell: str) -> str:
+    """A cell of a format that has no escapes. A spreadsheet that saved it may have added them."""
+    cell = cell.strip()
+    if _WELL_QUOTED.fullmatch(cell):
+        return cell[1:-1].replace('""', '"').strip()
+    return cell[1:-1].strip() if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
+
+
+def _geo_rows(lines: list[bytes]) -> Iterator[list[str]]:
+    """GEO puts quotes around what submitters typed, with their own quotes, tabs and line ends."""
+    fields: list[str] = []
+    for line in (line.decode(errors="surrogateescape").strip("\r\n ") for line in lines):
+        if _GEO_FIELD.match(line):
+            fields.append(line)
+        elif fields and _is_open(fields[-1].rpartition("\t")[2]):
+            fields[-1] += " " + line
+    for field in fields:
+        if field.lstrip('"')[:8].lower() == "!sample_":
+            cells: list[str] = []
+            for piece in field.encode(errors="surrogateescape").decode().split("\t"):
+                if cells and _is_open(cells[-1]) and not (piece[:1] == '"' and len(piece) > 1):
+                    cells[-1] += " " + piece
+                else:
+                    cells.append(piece.strip())
+            yield [clean(unquoted(cell)) for cell in cells]
+
+
+def _is_open(cell: str) -> bool:
+    return cell[:1] == '"' and not cell[1:].endswith('"')
+
+
 def geo_samples(source: Source) -> Columns:
     """A series matrix's `!Sample_` lines, with each characteristic under its own key.
 
     A sample that lacks one characteristic has its later ones a line higher than the others',
     so a line's position says nothing.
     """
-    lines = [s if s.lstrip(b'"')[:8].lower() == b"!sample_" else b"" for s in geo_preamble(source)]
-    rows = [row for _, row in split_rows(lines, "\t", source.name)]
+    rows = [row for row in _geo_rows(geo_preamble(source)) if row[0].lower().startswith("!sample_")]
     ids = next((r[1 : extent(r)] for r in rows if r[0].lower() == "!sample_geo_accession"), None)
     if not ids:
         raise ValueError(f"{source.name} has no !Sample_geo_accession line to name its samples")
@@ -71,6 +110,36 @@ def geo_samples(source: Source) -> Columns:
     return dict(columns)
 
 
+class _QuotesClosed(io.RawIOBase):
+    """Tab-separated lines, in which a quotation mark that opens a cell cannot run past its end."""
+
+    def __init__(self, stream: io.BufferedReader) -> None:
+        self._stream, self._pending = stream, io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if count := self._pending.readinto(buffer):
+            return count
+        self._pending = io.BytesIO(b"".join(map(self._closed, self._stream.readlines(1 << 17))))
+        return self._pending.readinto(buffer)
+
+    @staticmethod
+    def _closed(line: bytes) -> bytes:
+        if b'"' not in line:
+            return line
+        end = line.find(b"\t", line.rindex(b'"'))
+        start, rest = (line.rstrip(b"\r\n"), b"\n") if end < 0 else (line[:end], line[end:])
+        cells = (unquoted(cell).replace('"', '""') for cell in start.decode().split("\t"))
+        return "\t".join(f'"{cell}"' for cell in cells).encode() + rest
+
+
+def without_quoting(source: Source) -> Source:
+    """The source of a format, such as GCT or SOFT, where every tab separates."""
+    return replace(source, stream=io.BufferedReader(_QuotesClosed(source.stream), 1 << 17))
+
+
 def gct_layout(source: Source) -> tuple[Layout, int, int, Columns]:
     """A GCT file's layout, its stated rows, its label columns, and its sample annotations."""
     _, sizes = source.stream.readline(), source.stream.readline().split()
@@ -86,6 +155,8 @@ def gct_layout(source: Source) -> tuple[Layout, int, int, Columns]:
             f"but the header names {max(len(header) - labels, 0):,}"
         )
     columns = {row[0]: (row[labels:] + [""] * samples)[:samples] for _, row in top}
+    gaps = (f"{GCT_MISSING}", f"{GCT_MISSING}.0")
+    columns = {name: ["" if c in gaps else c for c in cells] for name, cells in columns.items()}
     lines = list(islice(source.stream, 8))
     rows = [row for _, row in split_rows(lines, "\t", source.name, top[-1][0] + 1)]
     return Layout("\t", header, rows, lines, top[-1][0] + 1), genes, labels, columns

@@ -7,12 +7,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, islice
+from numbers import Integral
 from statistics import median_high
 
 from validomics.base.names import column_key, r_name
 from validomics.files.cells import NUMBER_LIKE, clean, is_text
 from validomics.files.source import Source
+from validomics.files.titles import may_be_title
 
 _HEAD_LINES = 50
 _HEAD_BYTES = 1 << 15
@@ -23,6 +25,43 @@ _DIGITS = re.compile(r"\d+")
 _QUOTED = re.compile(rb'"[^"]*"')
 _NOT_SPACED = re.compile(rb"[\t;|]|,(?!\d)|,(?<!\d,)")  # any separator but a decimal comma
 _COMMENT = re.compile(rb'"?(#|sep=.\s*$)')
+
+
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
+
+
+@dataclass(frozen=True)
+class Stated:
+    """What the user says of a file. Whatever is None is found from the file.
+
+    Attributes:
+        header_line: The number of the line with the column names; the first line is 1.
+        separator: One character, or "tab", "comma", "semicolon" or "space".
+    """
+
+    header_line: int | None = None
+    separator: str | None = None
+
+    def __post_init__(self) -> None:
+        line, separator = self.header_line, self.character
+        if line is not None and (type(line) is bool or not isinstance(line, Integral) or line < 1):
+            raise ValueError(f"header_line is a line's number, counted from 1; got {line!r}")
+        one = isinstance(separator, str) and len(separator.encode()) == 1
+        if separator is not None and (not one or separator.isalnum() or separator in '"\r\n'):
+            raise ValueError(
+                f"separator is one character, such as ';', or 'tab'; got {separator!r}"
+            )
+
+    @property
+    def character(self) -> str | None:
+        return _SEPARATOR_NAMES.get(str(self.separator), self.separator)
+
+    def require_nothing(self, name: str) -> None:
+        if self != UNSTATED:
+            raise ValueError(f"the format of {name} fixes its header and separator; state neither")
+
+
+UNSTATED = Stated()
 
 
 @dataclass(frozen=True)
@@ -97,18 +136,31 @@ def _run(counts: list[int]) -> tuple[int, int]:
     return len(run), max(Counter(run).values(), default=0)
 
 
-def find_layout(source: Source, columns: Sequence[str] = (), skipped: int = 0) -> Layout:
+def find_layout(
+    source: Source, columns: Sequence[str] = (), skipped: int = 0, stated: Stated = UNSTATED
+) -> Layout:
     """Find the table that starts after the `skipped` lines already taken from the stream."""
+    if stated.header_line:
+        skipped = sum(1 for _ in islice(source.stream, stated.header_line - 1))
     head = read_head(source)
-    separator = find_separator(head)
+    separator = stated.character or find_separator(head)
     numbered = list(split_rows(head, separator, source.name, skipped + 1))
     numbered = [(line, row) for line, row in numbered if row[0] != "sep="]
+    if stated.header_line and not (numbered and head[0].strip(b"\r\n " + separator.encode())):
+        raise ValueError(f"{source.name} has no header on line {stated.header_line}: it is empty")
     if not numbered:
         raise ValueError(f"{source.name} is empty")
-    quoted = [head[line - skipped - 1].startswith(b'"') for line, _ in numbered]
-    at = _header_position(numbered, quoted, columns, source.name)
+    at = 0 if stated.header_line else _position_of(columns, [row for _, row in numbered])
+    certain = at is not None
+    if at is None:
+        quoted = [head[line - skipped - 1].startswith(b'"') for line, _ in numbered]
+        at = _header_position(numbered, quoted, source.name)
     line, header = numbered[at]
     rows = [row for _, row in numbered[at + 1 :] if not is_comment(row, len(header))]
+    if not certain and rows and not is_subheading(rows[0]):
+        written, following = head[line - skipped - 1 : line - skipped + 1]
+        if may_be_title(written, header, rows, following):
+            raise _two_headers(source.name, line, numbered[at + 1][0])
     if header[0].startswith("#") and header[0] not in columns:
         header[0] = header[0].lstrip("# ") or "#"
     named = extent(header)
@@ -140,16 +192,26 @@ def is_comment(row: list[str], width: int) -> bool:
     return row[0].startswith("#") and (extent(row) == 1 or len(row) not in (width, width + 1))
 
 
-def _header_position(
-    numbered: list[tuple[int, list[str]]], quoted: list[bool], columns: Sequence[str], name: str
-) -> int:
+def _two_headers(name: str, first: int, second: int) -> ValueError:
+    return ValueError(
+        f"{name}: either line {first} or line {second} could be the header; say which with "
+        "`header_line` (--header-line FILE=N), or name the first column 'id' or 'gene'"
+    )
+
+
+def _position_of(columns: Sequence[str], rows: list[list[str]]) -> int | None:
+    """The first row that holds all the expected names, if there are any."""
+    wanted = set(map(column_key, columns))
+    for at, row in enumerate(rows if wanted else ()):
+        if not row[0].startswith("#") and wanted <= set(map(column_key, row)) and _filled(row) > 1:
+            return at
+    return None
+
+
+def _header_position(numbered: list[tuple[int, list[str]]], quoted: list[bool], name: str) -> int:
     """The first row that is no title. `quoted` tells which rows start with a quotation mark."""
     lines, rows = zip(*numbered, strict=True)
     plain = [at for at, row in enumerate(rows) if not row[0].startswith("#")]
-    if wanted := set(map(column_key, columns)):
-        for at in plain:
-            if wanted <= set(map(column_key, rows[at])) and _filled(rows[at]) > 1:
-                return at
     width = median_high([extent(rows[at]) for at in plain if _filled(rows[at]) > 1] or [1])
     for at, row in enumerate(rows[:-1]):
         below = list(rows[at + 1 : at + _HEAD_LINES])
@@ -170,10 +232,7 @@ def _header_position(
                 and _filled(below[0]) == 2
                 and not is_text(below[0][1])
             ):
-                raise ValueError(
-                    f"{name}: either line {lines[at]} or line {lines[at + 1]} could be the header; "
-                    "remove any title, and name the first column 'id' or 'gene'"
-                )
+                raise _two_headers(name, lines[at], lines[at + 1])
             found = False
         elif at in plain and _heads(rows[at:], width):
             found = True

@@ -14,9 +14,10 @@ from validomics.data.labels import Flags, label_key
 
 _TRAINING_LABELS = {"train", "training", "discovery", "development", "derivation"}
 _PATIENT = re.compile(
-    r"(?:bcr)?(?:patient|subject|participant|individual|donor)(?:id|identifier|no|number|barcode)?"
+    r"(?:bcr)?(?:patient|subject|participant|individual|donor)"
+    r"(?:id|identifier|no|number|barcode)?(?:\(\d+\))?|(?:case|casesubmitter|usubj)id"
 )
-# With fewer labels, such a column says what kind of subject each is, not which one.
+# With fewer labels, a column called `subject` may say what kind each is, not which one.
 _FEWEST_PATIENTS = 7
 
 
@@ -55,12 +56,24 @@ def training_label(table: pd.DataFrame, name: str, stated: str | None) -> str:
 
 def repeated_patients(table: pd.DataFrame) -> str | None:
     """The column, such as `PATIENT_ID`, which shows that some patient gave several samples."""
-    for name in table:
-        if _PATIENT.fullmatch(column_key(name)):
-            patients = table[name].dropna()
-            if _FEWEST_PATIENTS <= patients.nunique() < len(patients):
-                return name
-    return None
+    found = {
+        name: pd.factorize(_keys(table, name))[0].tobytes()
+        for name in table
+        if _PATIENT.fullmatch(column_key(name)) and _repeats_ids(table[name].dropna())
+    }
+    if len(set(found.values())) > 1:
+        raise ValueError(
+            f"the columns {listing(found)} disagree on which samples share a patient; "
+            "name the right one with --groups"
+        )
+    return next(iter(found), None)
+
+
+def _repeats_ids(labels: pd.Series) -> bool:
+    """Two labels may be yes and no. A few more are IDs if each has a number in it."""
+    distinct = labels.unique()
+    numbered = len(distinct) > 2 and all(re.search(r"\d", str(label)) for label in distinct)
+    return len(distinct) < len(labels) and (numbered or len(distinct) >= _FEWEST_PATIENTS)
 
 
 def patients_of(table: pd.DataFrame, name: str) -> pd.Series:

@@ -17,7 +17,9 @@ from validomics.base.inputs import Floats, listing
 from validomics.base.names import column_key, find_column, loose, require_unique
 from validomics.files import cells, formats
 from validomics.files.layout import (
+    UNSTATED,
     Layout,
+    Stated,
     extent,
     find_layout,
     find_separator,
@@ -44,19 +46,32 @@ def read_rows(path: FilePath) -> list[list[str]]:
         return [row[: extent(row)] for _, row in rows]
 
 
-def read_table(path: FilePath, columns: Sequence[str] = ()) -> pd.DataFrame:
+def read_table(
+    path: FilePath,
+    columns: Sequence[str] = (),
+    *,
+    header_line: int | None = None,
+    separator: str | None = None,
+) -> pd.DataFrame:
     """Read a table with every cell as text, and missing cells as NA.
 
     Args:
         path: The file, gzipped or not. `book.xlsx#Name` is one sheet of a workbook.
         columns: Names expected in the header, which help to tell it from titles above it.
+        header_line: The line with the column names, counted from 1, if the file leaves doubt.
+        separator: What stands between cells, such as ";" or "tab", if the file leaves doubt.
     """
-    table = read_cells(path, columns)
+    table = read_cells(path, columns, Stated(header_line, separator))
     return _with_attrs({name: _text(table[name]) for name in table}, table, table.index)
 
 
 def read_samples(
-    path: FilePath, id_column: str | None = None, columns: Sequence[str] = ()
+    path: FilePath,
+    id_column: str | None = None,
+    columns: Sequence[str] = (),
+    *,
+    header_line: int | None = None,
+    separator: str | None = None,
 ) -> pd.DataFrame:
     """Read a sample table: CSV, TSV, xlsx, R's output, cBioPortal, or a GEO series matrix's.
 
@@ -68,6 +83,8 @@ def read_samples(
         id_column: The column of sample IDs. By default R's row names, or a column with a name
             such as `sample_id`, or else the first.
         columns: Other names expected in the header.
+        header_line: The line with the column names, counted from 1, if the file leaves doubt.
+        separator: What stands between cells, such as ";" or "tab", if the file leaves doubt.
 
     Returns:
         One row a sample, indexed by its ID as text.
@@ -75,7 +92,13 @@ def read_samples(
     Raises:
         ValueError: If the file is malformed or ambiguous, or an ID is repeated or blank.
     """
-    table = read_cells(path, [*columns, id_column] if id_column else columns)
+    expected = [*columns, id_column] if id_column else columns
+    return as_samples(read_cells(path, expected, Stated(header_line, separator)), id_column)
+
+
+def as_samples(table: pd.DataFrame, id_column: str | None) -> pd.DataFrame:
+    """A table of cells as samples, where no matrix helps to find their IDs."""
+    path = table.attrs["source"]
     if table.attrs.get("positional"):
         raise ValueError(f"{path} is a CLS file, which names no samples; read it with its matrix")
     names = list(table.columns[1:])
@@ -88,19 +111,23 @@ def read_samples(
     return to_samples(table, find_column(table, id_column) if id_column else default_id(table))
 
 
-def read_cells(path: FilePath, columns: Sequence[str] = ()) -> pd.DataFrame:
+def read_cells(
+    path: FilePath, columns: Sequence[str] = (), stated: Stated = UNSTATED
+) -> pd.DataFrame:
     """A table just as it is written, with "" for an empty cell. `attrs` describe its file."""
     with open_source(path, columns) as source:
         attrs: dict[str, object] = {"source": source.name}
         if formats.is_geo(source):
             found = formats.geo_samples(source)
         elif formats.is_gct(source):
-            found = formats.gct_layout(source)[3]
+            found = formats.gct_layout(formats.without_quoting(source))[3]
         elif formats.is_cls(source):
             found, notes = formats.cls_samples(source)
             attrs.update(positional=True, notes=tuple(notes))
         else:
-            found, attrs["separator"] = _plain_columns(source, columns)
+            found, attrs["separator"] = _plain_columns(source, columns, stated)
+        if "separator" not in attrs:
+            stated.require_nothing(source.name)
     marks = {
         cells.certain_mark(column)
         for name, column in found.items()
@@ -118,17 +145,28 @@ def read_cells(path: FilePath, columns: Sequence[str] = ()) -> pd.DataFrame:
     return table
 
 
-def _plain_columns(source: Source, expected: Sequence[str]) -> tuple[formats.Columns, str]:
-    layout = find_layout(source, expected)
+def _plain_columns(
+    source: Source, expected: Sequence[str], stated: Stated
+) -> tuple[formats.Columns, str]:
+    layout = find_layout(source, expected, stated=stated)
     body = b"".join(layout.lines) + source.stream.read()
     found = _regular_columns(body.decode(), layout) or _checked_columns(body, layout, source.name)
-    columns: formats.Columns = {}
+    versions: dict[str, list[list[str]]] = {}
     for position, (name, column) in enumerate(zip(layout.header, found, strict=True)):
-        if not name and not any(column):
+        if name or any(column):
+            same = versions.setdefault(name or (f"column {position + 1}" if versions else ""), [])
+            if column not in same:
+                same.append(column)
+    wanted, columns = set(map(column_key, expected)), {}
+    for name, same in versions.items():
+        if len(same) == 1:
+            columns[name] = same[0]
             continue
-        name = name or (f"column {position + 1}" if columns else "")
-        if columns.setdefault(name, column) != column:
+        # No column keeps a repeated name, so that asking for it later cannot get the wrong one.
+        numbered = {f"{name} ({number})": column for number, column in enumerate(same, 1)}
+        if column_key(name) in wanted or not versions.keys().isdisjoint(numbered):
             raise ValueError(f"{source.name} has two different columns named {name!r}; rename one")
+        columns |= numbered
     return columns, layout.separator
 
 
@@ -260,6 +298,8 @@ def _typed(column: pd.Series, notes: list[str]) -> Any:
     counts = Counter(
         {c: n for c, n in Counter(written).items() if c.casefold() not in cells.MISSING}
     )
+    if not any("+" in cell for cell in counts):
+        counts.pop("--", None)  # the GDC's mark for a gap, unless it stands beside ++ and +-
     words = [cell for cell in counts if cells.is_text(cell)]
     if words and 2 * len(words) < len(counts) and not _ID_ENDING.search(str(column.name)):
         notes.append(f"The column {column.name!r} is read as text because of {listing(words)}.")

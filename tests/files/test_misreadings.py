@@ -1,0 +1,190 @@
+"""Files that hold more than genes and samples, or that could be read in two ways."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from validomics.files import (
+    find_column,
+    match_ids,
+    read_cohort,
+    read_expression,
+    read_samples,
+    read_table,
+)
+from validomics.files.subsets import repeated_patients
+
+CASES = Path(__file__).parent / "cases"
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="t.txt"):
+        (tmp_path / name).write_bytes(text.encode())
+        return tmp_path / name
+
+    return save
+
+
+def test_stars_counters_are_no_genes():
+    with pytest.warns(UserWarning, match="'N_unmapped', 'N_multimapping'"):
+        counts = read_expression(CASES / "star_merged.tsv")
+    assert counts.to_numpy().T.tolist() == [[5, 6, 7], [1, 0, 3]]
+
+
+@pytest.mark.parametrize("name", ["__no_feature", "no_feature", "N_ambiguous", "X__ambiguous"])
+def test_counters_are_found_anywhere_and_either_way_up(saved, name):
+    by_gene = saved(f"gene,a,b\nG1,1,2\n{name},90,80\nG2,3,4\n")
+    by_sample = saved(f"sample,G1,{name},G2\na,1,90,3\nb,2,80,4\n", "turned.csv")
+    for cohort in read_cohort(by_gene), read_cohort(by_sample, genes_in="columns"):
+        assert cohort.expression.to_dict("list") == {"G1": [1, 2], "G2": [3, 4]}
+
+
+def test_annotation_columns_are_no_samples():
+    trailing = read_cohort(CASES / "trailing_length.tsv")
+    assert trailing.expression["AAA"].to_dict() == {"s1": 5, "s2": 6, "s3": 7}
+    assert all(name in " ".join(trailing.notes) for name in ("'Length'", "'EntrezID'"))
+    assert read_expression(CASES / "gistic.tsv")["AAA"].to_dict() == {"s1": 0.1, "s2": -0.2}
+
+
+@pytest.mark.parametrize(
+    "name", ["gene_length", "ENTREZ_GENE_ID", "Chr", "txStart", "GC content", "log2FoldChange"]
+)
+@pytest.mark.parametrize("at", [1, 2, 3])
+def test_an_annotation_column_may_stand_anywhere(saved, name, at):
+    rows = [["gene", "a", "b"], ["G1", "1", "2"], ["G2", "3", "4"]]
+    for row, cell in zip(rows, [name, "7", "9"], strict=True):
+        row.insert(at, cell)
+    found = read_cohort(saved("\n".join(map(",".join, rows)))).expression
+    assert found.to_dict("index") == {"a": {"G1": 1, "G2": 3}, "b": {"G1": 2, "G2": 4}}
+
+
+def test_a_gene_named_like_a_measure_stays(saved):
+    found = read_expression(saved("id,GC,MAX\na,1.5,2\nb,2.5,3\n"), genes_in="columns")
+    assert list(found) == ["GC", "MAX"]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Sample Chromosome Start End Num_Probes Segment_Mean",
+        "Name Length EffectiveLength TPM NumReads",
+        "gene baseMean log2FoldChange lfcSE stat pvalue padj",
+        "gene logFC AveExpr t P.Value adj.P.Val B",
+        "gene_id unstranded stranded_first stranded_second tpm_unstranded",
+    ],
+)
+def test_tables_with_no_samples_are_refused(saved, header):
+    values = "\t1.5" * header.count(" ")
+    with pytest.raises(ValueError, match=r"segments|no column for each sample"):
+        read_expression(saved(header.replace(" ", "\t") + f"\nG1{values}\nG2{values}\n"))
+
+
+def test_segments_are_refused():
+    with pytest.raises(ValueError, match="copy-number segments"):
+        read_expression(CASES / "segments.seg")
+
+
+def test_samples_are_matched_to_their_files():
+    cohort = read_cohort(CASES / "fc_paths.tsv", CASES / "fc_samples.csv", outcomes=["group"])
+    assert cohort.expression["AAA"].to_dict() == {"s1": 5, "s2": 6}
+    files = [r"C:\scans\a.CEL.gz", "b_Aligned.sortedByCoord.out.bam", "c/Aligned.out.bam"]
+    files += ["d.sorted.bam", "run1/e.bam", "run2/e.bam", "other/f"]
+    assert match_ids(files, "abcdef").tolist() == [0, 1, 2, 3, -1, -1, -1]
+
+
+def test_gct_marks_gaps_with_minus_666(saved):
+    cohort = read_cohort(CASES / "gct_minus666.gct", outcomes=["response"])
+    assert cohort.samples["response"].to_dict() == {"a": 1, "b": 0, "d": 1}
+    np.testing.assert_array_equal(cohort.samples["age"], [50, np.nan, 70])
+    values = read_expression(saved("#1.3\n1\t2\t0\t0\nid\ta\tb\ng1\t-666\t2\n"))
+    np.testing.assert_array_equal(values["g1"], [np.nan, 2])
+
+
+def test_gct_has_no_quoting(saved):
+    text = (CASES / "gct_open_quote.gct").read_text()
+    closed_later = text.replace("other", 'other"').replace("\n", "\r\n")
+    for form in text, closed_later, text.replace("g2", '"g2"').replace("\t6", '\t"6"'):
+        found = read_expression(saved(form))
+        assert found.to_dict("list") == {"g1": [1, 2], "g2": [3, 4], "g3": [5, 6]}
+
+
+@pytest.mark.parametrize("first", ['disc 5"', '5" disc', '"wide" disc', "two\r\nlines", "a\tb"])
+def test_geo_cells_hold_what_submitters_typed(saved, first):
+    text = '!Series_title\t"x"\n!Sample_geo_accession\t"GSM1"\t"GSM2"\t"GSM3"\n'
+    text += "!Sample_data_processing" + '\t"pgf file\r\n"' * 3 + "\n"
+    text += f'!Sample_characteristics_ch1\t"size: {first}"\t"size: b"\t"size: c"\n'
+    text += '!Sample_characteristics_ch1\t"er: pos"\t"er: neg"\t"er: pos"\n'
+    samples = read_samples(saved(text + "!series_matrix_table_begin\n"))
+    assert samples["size"].tolist() == [" ".join(first.split()), "b", "c"]
+    assert samples["er"].tolist() == ["pos", "neg", "pos"]
+
+
+def test_a_repeated_column_matters_only_if_it_is_asked_for(saved):
+    path = saved("id,note,er,note\na,x,1,y\nb,z,0,w\n")
+    table = read_samples(path, columns=["er"])
+    assert list(table) == ["note (1)", "er", "note (2)"]
+    with pytest.raises(ValueError, match="no column 'note'"):
+        find_column(table, "note")
+    with pytest.raises(ValueError, match="two different columns named 'note'"):
+        read_samples(path, columns=["Note"])
+
+
+def test_the_gdcs_gap_is_no_label(saved):
+    table = read_samples(saved("id\tstage\tihc\na\t'--\t--\nb\tII\t++\n"))
+    assert table.isna().to_dict("list") == {"stage": [True, False], "ihc": [False, False]}
+
+
+@pytest.mark.parametrize(
+    ("read", "text", "columns"),
+    [
+        (read_expression, "Counts, run 1, final\ntag,101,102\nMYC,5,7\nKIT,8,9\n", ["MYC", "KIT"]),
+        (read_expression, "Exported,2024\nMarker,101\nMyc,20\nKit,33\nEgfr,4\n", None),
+        (read_samples, "Study,Oslo\nwho,er\nann,pos\nbob,neg\ncat,pos\ndan,neg\n", ["er"]),
+        (read_samples, "Patients\nname,er\nann,pos\nbob,neg\n", ["er"]),
+    ],
+)
+def test_a_title_that_fits_as_the_header_is_settled_by_the_user(saved, read, text, columns):
+    with pytest.raises(ValueError, match=r"line 1 or line 2 could be the header.*header_line"):
+        read(saved(text))
+    assert list(read(saved(text), header_line=2)) == (columns or ["Myc", "Kit", "Egfr"])
+
+
+def test_the_header_and_separator_of_each_file_can_be_stated(saved):
+    matrix = saved("id:x:y\n\ngene:a:b\nG1:1,5:2\nG2:3:4\n")
+    samples = saved("made today\nid~er\nb~1\na~0\n", "samples.txt")
+    cohort = read_cohort(
+        matrix, samples, header_line=3, separator=":", samples_header_line=2, samples_separator="~"
+    )
+    assert cohort.expression["G1"].to_dict() == {"a": 1.5, "b": 2}
+    assert cohort.samples["er"].tolist() == [0, 1]
+    assert list(read_table(saved("a,b\tc\n1,2\t3\n"), separator="tab")) == ["a,b", "c"]
+    with pytest.raises(ValueError, match="line 4, column 'b'"):
+        read_expression(saved("title\ngene,a,b\nG1,1,2\nG2,3,x\n"), header_line=2)
+
+
+@pytest.mark.parametrize(
+    ("stated", "message"),
+    [
+        ({"header_line": 0}, "counted from 1"),
+        ({"header_line": 2}, "no header on line 2"),
+        ({"header_line": 99}, "no header on line 99"),
+        ({"separator": ";;"}, "one character"),
+    ],
+)
+def test_a_wrong_statement_is_refused(saved, stated, message):
+    with pytest.raises(ValueError, match=message):
+        read_table(saved("title\n\nid,a\nx,1\n"), **stated)
+
+
+def test_a_patient_column_is_taken_only_when_certain(saved):
+    def found(header, *rows):
+        lines = [f"s{at},{row}" for at, row in enumerate(rows)]
+        return repeated_patients(read_samples(saved("\n".join([f"sample,{header}", *lines]))))
+
+    assert found("donor", "D1", "D1", "D2", "D3") == "donor"
+    assert found("subject", "case", "control", "case") is None
+    assert found("patient", "0", "1", "1") is None
+    with pytest.raises(ValueError, match="disagree"):
+        found("patient_id,donor", "1,1", "1,2", "2,2", "3,3")
