@@ -124,7 +124,7 @@ def test_geo_cells_hold_what_submitters_typed(saved, first):
 def test_a_repeated_column_matters_only_if_it_is_asked_for(saved):
     path = saved("id,note,er,note\na,x,1,y\nb,z,0,w\n")
     table = read_samples(path, columns=["er"])
-    assert list(table) == ["note (1)", "er", "note (2)"]
+    assert list(table) == ["note (1)", "note (2)", "er"]
     with pytest.raises(ValueError, match="no column 'note'"):
         find_column(table, "note")
     with pytest.raises(ValueError, match="two different columns named 'note'"):
