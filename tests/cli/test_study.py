@@ -111,7 +111,7 @@ def test_row_numbers_in_two_cohorts_are_no_shared_ids(data, studied):
         ("--subset er", "COLUMN=VALUE"),
         ("--covariates response", "cannot also be a covariate"),
         ("--groups nobody", "nobody"),
-        ("--validation x.csv s.csv", "same values as samples of the training"),
+        ("--validation x.csv s.csv", "in both the training and"),
         ("-o .", "already holds files"),
     ],
 )

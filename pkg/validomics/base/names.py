@@ -40,6 +40,11 @@ def column_key(name: Any) -> str:
     return re.sub(r"[ _.]", "", loose(name))
 
 
+def words_of(name: str) -> list[str]:
+    """The words of `OS_MONTHS`, `os.months` or `osMonths`, in lower case."""
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
 def find_column(table: pd.DataFrame, name: str) -> str:
     """The column called `name`: exactly so, or else apart from case, spaces, `_` and `.`."""
     for key in (str, loose, column_key):
