@@ -110,7 +110,6 @@ def test_mean_rank_of_training_patients(simulate):
 
 
 def test_the_winners_recipe(simulate):
-    pytest.importorskip("xgboost")
     cohort = simulate(240)
     X = cohort.clinical.join(cohort.expression).assign(
         Nodes=np.resize([0, 0, 3, 4], 240),

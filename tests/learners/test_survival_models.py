@@ -1,6 +1,5 @@
 import io
 import pickle
-import sys
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ from validomics.learners.survival.base import log_rank_scores
 from validomics.learners.survival.boosting import BoostedCox
 from validomics.learners.survival.cox import CoxRegression
 from validomics.learners.survival.ensembles import MeanRankEnsemble
-from validomics.learners.survival.forest import SurvivalForest, leaf_mortality
+from validomics.learners.survival.forest import SurvivalForest
 from validomics.learners.survival.neighbours import SurvivalNeighbours
 from validomics.survival.concordance import concordance
 
@@ -78,8 +77,6 @@ def test_forest_is_as_good_as_ranger_on_metabric(metabric):
 
 @pytest.mark.parametrize("learner", LEARNERS, ids=lambda learner: type(learner).__name__)
 def test_learners_take_labels_and_gaps_and_predict_risk(learner, simulate):
-    if isinstance(learner, BoostedCox):
-        pytest.importorskip("xgboost")
     training, new = simulate(200, 10), simulate(200, 10, seed=1)
     X, X_new = (cohort.clinical.join(cohort.expression) for cohort in (training, new))
     X.iloc[:5, :3] = np.nan
@@ -139,19 +136,6 @@ def test_cox_on_columns_that_say_nothing_or_everything(simulate):
         CoxRegression().fit(X, cohort.y.assign(event=False))
 
 
-def test_leaf_mortality_sums_nelson_aalen_curves():
-    random = np.random.default_rng(0)
-    time, event = random.integers(0, 12, 60), random.random(60) < 0.7
-    leaf, weights = random.integers(1, 5, 60), random.poisson(1, 60).astype(float)
-    grid = np.unique(time[event])
-    reach = event * (grid >= time[:, None]).sum(axis=1)
-    ours = leaf_mortality(leaf, time, weights, reach)
-    for number in range(1, 5):
-        inside = weights * (leaf == number)
-        steps = [inside[event & (time == t)].sum() / max(inside[time >= t].sum(), 1) for t in grid]
-        assert ours[number] == pytest.approx(np.cumsum(steps).sum())
-
-
 def test_trees_find_a_bend_that_cox_misses_and_threads_change_nothing():
     random = np.random.default_rng(0)
     X = random.normal(size=(600, 2))
@@ -160,7 +144,6 @@ def test_trees_find_a_bend_that_cox_misses_and_threads_change_nothing():
     assert np.array_equal(one.predict(X), two.predict(X))
     assert CoxRegression().fit(X[:300], y[:300]).score(X[300:], y[300:]) < 0.56
     assert one.score(X[300:], y[300:]) > 0.7
-    pytest.importorskip("xgboost")
     boosted = BoostedCox(learning_rate=0.2).fit(X[:300], y[:300])
     assert boosted.score(X[300:], y[300:]) > 0.7
     assert BoostedCox(learning_rate=0.2).fit(X[300:], y[:300]).trees_ < boosted.trees_
@@ -179,12 +162,6 @@ def test_neighbours_equal_the_formula(simulate):
     assert model.predict(X[[55]]) == pytest.approx(
         np.average(scores[near], weights=1 / distances[near])
     )
-
-
-def test_boosting_names_its_extra(simulate, monkeypatch):
-    monkeypatch.setitem(sys.modules, "xgboost", None)
-    with pytest.raises(ImportError, match=r"\[boost\]"):
-        BoostedCox().fit(simulate().clinical, simulate().y)
 
 
 @pytest.mark.filterwarnings("ignore:a coefficient may be infinite")

@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from coxdev import CoxDeviance
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
@@ -48,8 +47,9 @@ def merge_near_times(time: Floats) -> Floats:
 
 def log_rank_scores(time: Floats, event: Flags) -> Floats:
     """Observed minus expected events of each patient: high for an early event."""
-    likelihood = CoxDeviance(time, event, tie_breaking="breslow")
-    return -likelihood(np.zeros(len(time))).gradient / 2
+    position, counts = np.unique(time, return_inverse=True, return_counts=True)[1:]
+    at_risk = np.cumsum(counts[::-1])[::-1]
+    return event - np.cumsum(np.bincount(position, event) / at_risk)[position]
 
 
 def standardise(matrix: Floats) -> tuple[Floats, Floats, Floats]:

@@ -1,37 +1,31 @@
-"""Gradient-boosted trees on Cox's partial likelihood, from XGBoost."""
+"""Gradient-boosted trees on Cox's partial likelihood."""
 
 from __future__ import annotations
 
-import json
-from types import ModuleType
-from typing import Any, Self
+from collections.abc import Callable
+from typing import Self
 
 import numpy as np
-from sklearn.model_selection import StratifiedKFold
 
+from validomics._core.trees import CoxBooster
 from validomics.base.extras import install_advice
 from validomics.base.inputs import Floats, as_count
 from validomics.data.labels import Flags
-from validomics.learners.survival.base import RiskModel
-from validomics.learners.trees.rule import join_trees
+from validomics.learners.survival.base import RiskModel, merge_near_times
+from validomics.learners.trees.growing import bin_columns, kernel_seeds
+from validomics.learners.trees.rule import TreeRule
 
+_BINS = 32
 _INNER_FOLDS = 5
 _MOST_TREES = 2000
 _PATIENCE = 50
 
 
-def load_xgboost() -> ModuleType:
-    try:
-        import xgboost
-    except ImportError:
-        raise ImportError(f"boosted Cox models need XGBoost; {install_advice('boost')}") from None
-    return xgboost
-
-
 class BoostedCox(RiskModel):
     """Boosted Cox model: a sum of small trees that is fitted to Breslow's partial likelihood.
 
-    The risk is the log hazard. It needs the extra `boost`.
+    The risk is the log hazard. A column with over 32 distinct values is split only at that many
+    quantiles, and a leaf needs about three expected events.
 
     Args:
         trees: Their number, or "auto" for the best under 5-fold CV of the training patients.
@@ -59,47 +53,46 @@ class BoostedCox(RiskModel):
         self.seed = seed
 
     def fit_matrix(self, matrix: Floats, time: Floats, event: Flags) -> Self:
-        xgboost, settings = load_xgboost(), self._settings()
-        # The sign of a label marks censoring, so a time of 0 needs a rank from 1.
-        rank = np.unique(time, return_inverse=True)[1] + 1
-        self._centre = matrix.mean(axis=0)
-        data = self._data(matrix, np.where(event, rank, -rank))
-        if self.trees == "auto":
-            if event.sum() < _INNER_FOLDS:
-                raise ValueError(f"choosing the number of trees needs {_INNER_FOLDS} events")
-            splitter = StratifiedKFold(_INNER_FOLDS, shuffle=True, random_state=self.seed)
-            folds = list(splitter.split(matrix, event))
-            curve = xgboost.cv(
-                settings, data, _MOST_TREES, folds=folds, early_stopping_rounds=_PATIENCE
-            )
-            self.trees_ = len(curve)
-        else:
-            self.trees_ = as_count(self.trees, "trees", 1)
-        model = json.loads(xgboost.train(settings, data, self.trees_).save_raw("json"))
-        trees: list[tuple[np.ndarray, ...]] = []
-        for tree in model["learner"]["gradient_booster"]["model"]["trees"]:
-            cuts = np.array(tree["split_conditions"], np.float32)  # a leaf holds its value here
-            below = np.nextafter(cuts, -np.inf)
-            sides = np.array(tree["left_children"]), np.array(tree["right_children"])
-            trees.append((np.array(tree["split_indices"]), below, *sides, cuts.astype(float)))
-        self.rule_ = join_trees(trees, self._centre)
-        return self
-
-    def _data(self, matrix: Floats, labels: Any = None) -> Any:
-        # XGBoost works in single precision, where a large offset would hide the differences.
-        return load_xgboost().DMatrix(matrix - self._centre, labels, nthread=1)
-
-    def _settings(self) -> dict[str, Any]:
         for name in ("learning_rate", "subsample"):
             if not 0 < getattr(self, name) <= 1:
                 raise ValueError(f"{name} must lie above 0 and at most at 1")
-        return {
-            "objective": "survival:cox",
-            "max_depth": as_count(self.depth, "depth", 1),
-            "eta": self.learning_rate,
-            "subsample": self.subsample,
-            "min_child_weight": 3,  # about the expected events in a leaf
-            "max_bin": 32,
-            "seed": as_count(self.seed, "seed"),
-            "nthread": 1,  # its own threads hang in a forked process
-        }
+        settings = as_count(self.depth, "depth", 1), self.learning_rate, self.subsample
+        order = np.argsort(time, kind="stable")
+        matrix = np.asarray(matrix[order], np.float64)
+        time, event = merge_near_times(time[order]).astype(float), event[order]
+        codes = bin_columns(matrix, np.ones(len(time), np.int32), _BINS)
+        seeds = iter(kernel_seeds(self.seed, 1 + _INNER_FOLDS))
+
+        def booster(training: Flags) -> CoxBooster:
+            return CoxBooster(matrix, codes, _BINS, time, event, training, *settings, next(seeds))
+
+        final = booster(np.ones(len(time), bool))
+        if self.trees == "auto":
+            self.trees_ = self._best_count(booster, event)
+        else:
+            self.trees_ = as_count(self.trees, "trees", 1)
+        # Short calls keep Ctrl-C prompt.
+        sizes = (min(left, _PATIENCE) for left in range(self.trees_, 0, -_PATIENCE))
+        self.rule_ = TreeRule.join([TreeRule(*final.add(size)[0]) for size in sizes])
+        return self
+
+    def _best_count(self, booster: Callable[[Flags], CoxBooster], event: Flags) -> int:
+        """Add trees in every fold, until the held-out likelihood has stopped rising."""
+        if event.sum() < _INNER_FOLDS:
+            raise ValueError(f"choosing the number of trees needs {_INNER_FOLDS} events")
+        shuffled = np.random.default_rng(self.seed).permutation(len(event))
+        fold = np.empty(len(event), int)
+        fold[shuffled[np.argsort(event[shuffled], kind="stable")]] = np.arange(len(event))
+        folds = [booster(fold % _INNER_FOLDS != k) for k in range(_INNER_FOLDS)]
+        losses, best = np.empty(0), 0
+        while (more := min(best + _PATIENCE, _MOST_TREES) - len(losses)) > 0:
+            losses = np.append(losses, np.sum([own.add(more)[1] for own in folds], axis=0))
+            best = int(losses.argmin()) + 1
+        return best
+
+
+def load_xgboost() -> None:
+    try:
+        import xgboost  # noqa: F401
+    except ImportError:
+        raise ImportError(f"boosted Cox models need XGBoost; {install_advice('boost')}") from None

@@ -22,7 +22,7 @@ from validomics.learners.survival.base import (
     survival_target,
     training_data,
 )
-from validomics.learners.survival.boosting import BoostedCox, load_xgboost
+from validomics.learners.survival.boosting import BoostedCox
 from validomics.learners.survival.cox import CoxRegression
 from validomics.learners.survival.neighbours import SurvivalNeighbours
 from validomics.learners.survival.tables import as_table, select
@@ -77,7 +77,7 @@ class WinnerEnsemble(RiskEstimator):
     node-negative tumours. LYM counts once in ER-negative tumours, and once in those with over
     three positive nodes. Seven models are fitted: Cox and boosted Cox on the clinical variables,
     on the metagenes and on both, and `SurvivalNeighbours` on both. The risk is the mean of their
-    predictions, each standardised on the training patients. It needs the extra `boost`.
+    predictions, each standardised on the training patients.
 
     Args:
         clinical: The names of X's clinical columns. The genes are found by their own names.
@@ -111,7 +111,6 @@ class WinnerEnsemble(RiskEstimator):
         self.seed = seed
 
     def fit(self, X: Any, y: Any) -> Self:
-        load_xgboost()
         table, time, event = training_data(X, y)
         if self.clinical is None:
             raise ValueError("name the clinical columns of X with `clinical`")

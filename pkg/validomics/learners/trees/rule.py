@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from validomics._core import trees as kernel
 from validomics.base.inputs import Floats
 
 
@@ -18,8 +21,8 @@ class TreeRule:
         roots: The first node of each tree.
         columns: For each node, the input that it splits on; −1 for a leaf.
         thresholds: A sample above this goes to the node's second child.
-        children: Node × its two children.
-        values: What each leaf adds.
+        children: Each node's first child. The second follows it.
+        values: Node × output: what each leaf adds.
     """
 
     roots: NDArray[np.int32]
@@ -28,25 +31,26 @@ class TreeRule:
     children: NDArray[np.int32]
     values: Floats
 
+    @classmethod
+    def join(cls, parts: Sequence[TreeRule]) -> Self:
+        """One rule with the trees of all."""
+        firsts = np.cumsum([0] + [len(part.columns) for part in parts]).tolist()
+        return cls(
+            np.concatenate([part.roots + at for part, at in zip(parts, firsts, strict=False)]),
+            np.concatenate([part.columns for part in parts]),
+            np.concatenate([part.thresholds for part in parts]),
+            np.concatenate([part.children + at for part, at in zip(parts, firsts, strict=False)]),
+            np.concatenate([part.values for part in parts]),
+        )
+
     def scores(self, matrix: Floats) -> Floats:
-        total = np.zeros(len(matrix))
-        for root in self.roots:
-            node = np.full(len(matrix), root)
-            while len(rows := np.flatnonzero(self.columns[node] >= 0)):
-                at = node[rows]
-                above = matrix[rows, self.columns[at]] > self.thresholds[at]
-                node[rows] = self.children[at, above.astype(int)]
-            total += self.values[node]
-        return total
-
-
-def join_trees(trees: list[tuple[np.ndarray, ...]], centre: Floats) -> TreeRule:
-    """From each tree's columns, thresholds about `centre`, two children and values."""
-    sizes = [len(tree[0]) for tree in trees]
-    roots = np.cumsum([0, *sizes[:-1]], dtype=np.int32)
-    columns, thresholds, first, second, values = map(np.concatenate, zip(*trees, strict=True))
-    columns = np.where(first < 0, -1, columns).astype(np.int32)
-    children = (np.column_stack([first, second]) + np.repeat(roots, sizes)[:, None]).astype(
-        np.int32
-    )
-    return TreeRule(roots, columns, thresholds + centre[columns], children, values)
+        """A score for each sample, or samples × outputs if there are several."""
+        sums = kernel.sum_leaves(
+            np.asarray(matrix, np.float64),
+            np.ascontiguousarray(self.roots, np.int32),
+            np.ascontiguousarray(self.columns, np.int32),
+            np.ascontiguousarray(self.thresholds, np.float64),
+            np.ascontiguousarray(self.children, np.int32),
+            np.ascontiguousarray(self.values, np.float64),
+        )
+        return sums[:, 0] if sums.shape[1] == 1 else sums
