@@ -1,18 +1,15 @@
 """The body of a matrix: labels at the left of each line, and then numbers.
 
-A run of numbers with commas between is a JSON array, and simdjson reads those faster than any
-CSV library does, whatever the matrix's shape. Its grammar is strict, so a line that it refuses
-goes cell by cell through the `csv` module, which also finds what to tell the user.
+`numpy.loadtxt` reads the numbers, exactly and as quickly whatever the matrix's shape. A line that
+it refuses goes cell by cell through the `csv` module, which also finds what to tell the user.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 import numpy as np
-import simdjson
 
 from validomics.base import limits
 from validomics.base.inputs import Floats
@@ -20,9 +17,7 @@ from validomics.files import cells
 from validomics.files.layout import Layout, extent, is_comment, split_rows
 from validomics.files.source import Source
 
-_BLOCK_BYTES = 1 << 17
-# JSON has no NaN. The sign and the space keep this from joining a neighbour into a valid number.
-_GAP = b"-9e307 "
+_BLOCK_BYTES = 1 << 19
 
 Piece = tuple[list[list[str]], Floats]
 
@@ -39,19 +34,17 @@ class MatrixReader:
         self.source, self.layout, self.labels, self.columns = source, layout, labels, columns
         self.bare: list[str] = []
         self._separator = layout.separator.encode()
-        self._parser = simdjson.Parser()
-        self._contiguous = columns[-1] - labels + 1 == len(columns)
-        self._ends_in_separator = any(len(row) > len(layout.header) for row in layout.rows) or (
-            not layout.header[-1]
-        )
-        self._has_empty_cells = False
-        shown = (row[c] for row in layout.rows for c in columns if c < len(row))
+        widest = max(map(len, [layout.header, *layout.rows]))
+        self._picked = [c - labels for c in columns] if labels + len(columns) < widest else None
+        shown = [row[c] for row in layout.rows for c in columns if c < len(row)]
         self._mark = cells.decimal_mark(shown, layout.separator, source.name)
+        self._gaps: set[bytes] = set()  # how this file has been seen to spell a missing value
+        self._note_gaps(set(shown))
 
     def read(self) -> Piece:
         """Each label column, and the values with the file's rows as rows."""
         width, lines = len(self.columns), self.layout.lines
-        lengths = [len(line) for line in lines if len(line) >= width] or [int(self.source.size) + 1]
+        lengths = [len(line) for line in lines if len(line) >= width] or [self.source.size + 1]
         expected = int(self.source.size * len(lengths) / sum(lengths))
         self._check_room(expected, expected)
         values = np.empty((expected + expected // 8 + 1, width))
@@ -85,9 +78,9 @@ class MatrixReader:
         )
 
     def _pieces(self, lines: list[bytes], number: int) -> Iterator[Piece]:
-        if lines and self._contiguous and (piece := self._at_once(lines)):
+        if lines and (piece := self._at_once(lines)):
             yield piece
-        elif len(lines) > 1 and self._contiguous and not _spans_lines(lines):
+        elif len(lines) > 1 and not _spans_lines(lines):
             step = -(-len(lines) // 8)
             for offset in range(0, len(lines), step):
                 yield from self._pieces(lines[offset : offset + step], number + offset)
@@ -101,7 +94,7 @@ class MatrixReader:
                     yield [[c] for c in row[: self.labels]], self._by_cell(row, line_number)[None]
 
     def _at_once(self, lines: Sequence[bytes]) -> Piece | None:
-        """The lines through simdjson, or None unless each is plainly a row of numbers."""
+        """The lines through NumPy, or None unless each is plainly a row of numbers."""
         labels = []
         for _ in range(self.labels):
             names, _, lines = zip(*[s.partition(self._separator) for s in lines], strict=True)
@@ -116,48 +109,44 @@ class MatrixReader:
             labels.append(list(map(cells.clean if "'" in text else str.strip, text.split("\n"))))
         if not all(labels[0]) and not all(map(any, zip(*labels, strict=True))):
             return None  # perhaps a blank row
-        if self._ends_in_separator:
-            lines = [line.rstrip(self._separator + b"\r\n") for line in lines]
-        values = self._parse(self._as_json(lines), len(lines))
-        if values is None and not self._has_empty_cells and self._separator != b" ":
-            self._has_empty_cells = True
-            values = self._parse(self._as_json(lines), len(lines))
-            self._has_empty_cells = values is not None
+        values = self._numbers([line.rstrip(b"\r\n") for line in lines])
         return None if values is None else (labels, values)
 
-    def _as_json(self, lines: Sequence[bytes]) -> bytearray:
-        """The lines as an array of arrays, or nothing if that would change what they say."""
-        separator = self._separator
-        if self._has_empty_cells:
-            lines = [line.rstrip(b"\r\n") for line in lines]
-        rows = [b"[[" + lines[0], *lines[1:]]
-        rows[-1] += b"]]"
-        document = bytearray(b"]" + separator + b"[").join(rows)
-        if separator == b",":
-            if self._mark == ",":
-                return bytearray()
-        elif (b"." if self._mark == "," else b",") in document:
-            return bytearray()
-        else:
-            if self._mark == ",":
-                _replace_byte(document, b",", b".")
-            _replace_byte(document, separator, b",")
-        for word in (b"NaN", b"NA", b"nan", b"null"):
-            if word[:1] in document:
-                document = _replace_word(document, word)
-        return _fill_empty_cells(document) if self._has_empty_cells else document
-
-    def _parse(self, document: bytearray, rows: int) -> Floats | None:
-        try:
-            array: Any = self._parser.parse(document)
-            if len(array) != rows or set(map(len, array)) != {len(self.columns)}:
+    def _numbers(self, lines: list[bytes]) -> Floats | None:
+        separator, room = self._separator, len(self.layout.header) - self.labels
+        if self._picked and any(
+            b'"' in line or line.rstrip(separator).count(separator) >= room for line in lines
+        ):
+            return None  # NumPy checks nothing about the columns that it skips
+        for gap in self._gaps:
+            # Twice, as neighbouring gaps share a separator.
+            spelt, nan = separator + gap + separator, separator + b"nan" + separator
+            padded = (separator + line + separator for line in lines)
+            lines = [line.replace(spelt, nan).replace(spelt, nan)[1:-1] for line in padded]
+        if self._mark == ",":
+            if separator == b"," or any(b"." in line for line in lines):
                 return None
-            values = np.frombuffer(array.as_buffer(of_type="d")).reshape(rows, len(self.columns))
-        except (ValueError, TypeError, RuntimeError):
+            lines = [line.replace(b",", b".") for line in lines]
+        if not all(lines):  # NumPy would pass over an empty one
             return None
-        if _GAP[-1:] in document:
-            values[values == float(_GAP)] = np.nan
-        return values
+        try:
+            values = np.loadtxt(
+                lines,
+                delimiter=self.layout.separator,
+                usecols=self._picked,
+                comments=None,
+                ndmin=2,
+                encoding="utf-8",
+            )
+        except ValueError:
+            return None
+        is_whole = values.shape == (len(lines), len(self.columns))
+        return values if is_whole and not np.isinf(values).any() else None
+
+    def _note_gaps(self, found: Iterable[str]) -> None:
+        gaps = {cell for cell in found if cell.casefold() in cells.MISSING_NUMBER}
+        gaps -= {"nan", "NaN", *([""] if self._separator == b" " else [])}
+        self._gaps.update(map(str.encode, gaps))
 
     def _by_cell(self, row: list[str], number: int) -> Floats:
         header, place = self.layout.header, f"{self.source.name}, line {number}"
@@ -179,6 +168,7 @@ class MatrixReader:
                     raise ValueError(
                         f"{place}, column {header[self.columns[at]]!r}: {fault}"
                     ) from None
+            self._note_gaps(found[at] for at in np.flatnonzero(np.isnan(values)))
         if (infinite := np.isinf(values)).any():
             raise ValueError(
                 f"{place}, column {header[self.columns[infinite.argmax()]]!r}: the value is "
@@ -189,30 +179,3 @@ class MatrixReader:
 
 def _spans_lines(lines: list[bytes]) -> bool:
     return any(line.count(b'"') % 2 for line in lines if b'"' in line)
-
-
-def _replace_word(document: bytearray, word: bytes) -> bytearray:
-    """Put `_GAP` for a word. Searching for one byte is far quicker than for several."""
-    codes = np.frombuffer(document, dtype=np.uint8)
-    starts = np.flatnonzero(codes[: -len(word)] == word[0])
-    for offset in range(1, len(word)):
-        starts = starts[codes[starts + offset] == word[offset]]
-    if not len(starts) or b"\0" in document:
-        return document
-    codes[starts[:, None] + np.arange(len(word))] = ord(" ")
-    codes[starts] = 0
-    return document.replace(b"\0", _GAP)
-
-
-def _fill_empty_cells(document: bytearray) -> bytearray:
-    codes = np.frombuffer(document, dtype=np.uint8)
-    commas = codes == ord(",")
-    opens, closes = commas | (codes == ord("[")), commas | (codes == ord("]"))
-    cuts = [0, *(np.flatnonzero(opens[:-1] & closes[1:]) + 1).tolist(), None]
-    return bytearray(_GAP).join([document[start:end] for start, end in pairwise(cuts)])
-
-
-def _replace_byte(document: bytearray, old: bytes, new: bytes) -> None:
-    """In place, and several times faster than `bytes.translate`."""
-    codes = np.frombuffer(document, dtype=np.uint8)
-    codes ^= (codes == old[0]).view(np.uint8) * np.uint8(old[0] ^ new[0])
