@@ -23,7 +23,7 @@ from isal import igzip, igzip_lib
 
 from validomics.base.inputs import Floats, listing
 from validomics.bioc import session
-from validomics.files.writing import FilePath
+from validomics.files.source import FilePath, readable_name
 
 _SUFFIX = re.compile(r"(\.cel)(\.gz)?$", re.IGNORECASE)
 _GZIP, _TEXT, _BINARY, _CALVIN = b"\x1f\x8b", b"[CEL]", b"\x40\0\0\0\x04\0\0\0", b"\x3b\x01"
@@ -48,7 +48,7 @@ def find_cel_files(given: FilePath | Iterable[FilePath]) -> dict[str, Path]:
     found: dict[str, Path] = {}
     for entry in [given] if isinstance(given, str | os.PathLike) else given:
         for path in _expand(Path(entry).expanduser()):
-            name = _SUFFIX.sub("", path.name)
+            name = _SUFFIX.sub("", readable_name(path.name))
             if found.setdefault(name, path).resolve() != path.resolve():
                 raise ValueError(
                     f"two files would both be the array {name!r}: {found[name]} and {path}. "

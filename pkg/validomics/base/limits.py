@@ -1,4 +1,4 @@
-"""The largest job that is taken on, and the refusal of one that cannot fit in memory."""
+"""The largest jobs and files that are taken on, and the refusal of what memory cannot hold."""
 
 from __future__ import annotations
 
@@ -7,6 +7,12 @@ from pathlib import Path
 
 MAX_SAMPLES = 100_000
 MAX_FEATURES = 5_000_000
+MAX_LINE_BYTES = 128_000_000  # a row of the most features, each to full precision
+MAX_EXPANSION = 300  # times a compressed file's size; expression data expand 2 to 10 times
+ANY_EXPANSION_BYTES = 64_000_000  # up to here, the ratio does not matter
+MAX_MANIFEST_BYTES = 256_000_000  # the names and settings in a stored study or model
+MAX_SUBMISSION_BYTES = 32_000_000  # one model's risks for the most samples take 4 MB as CSV
+SPARE_CELLS = 1_000_000  # a sheet may span these, and one more for each byte of its workbook
 
 _ALWAYS_FITS = 64 << 20
 _MEMBERSHIP = Path("/proc/self/cgroup")
@@ -25,6 +31,27 @@ def check_size(samples: int, features: int, what: str = "the matrix") -> None:
             f"({_amount(8 * samples * features)} as numbers); the limits are {MAX_SAMPLES:,} "
             f"samples and {MAX_FEATURES:,} features. Check that the two are not swapped"
         )
+
+
+def check_expansion(unpacked: int, packed: int, name: str) -> None:
+    """Refuse a compressed file that grows as no real data do."""
+    if unpacked > max(ANY_EXPANSION_BYTES, MAX_EXPANSION * packed):
+        raise LimitError(
+            f"{name} expands past the limit for a compressed file, which is {MAX_EXPANSION} times "
+            f"its size or {_amount(ANY_EXPANSION_BYTES)}; if it is sound, store it uncompressed"
+        )
+
+
+def check_line(length: int, name: str) -> None:
+    if length > MAX_LINE_BYTES:
+        raise LimitError(
+            f"{name} has a line longer than the limit of {_amount(MAX_LINE_BYTES)}; is it a table?"
+        )
+
+
+def check_bytes(size: int, most: int, what: str) -> None:
+    if size > most:
+        raise LimitError(f"{what} takes {_amount(size)}, but the limit is {_amount(most)}")
 
 
 def require_memory(needed: float, what: str, advice: str = "use fewer features") -> None:

@@ -12,12 +12,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from validomics.base import limits
 from validomics.base.inputs import Floats, listing
 from validomics.base.names import column_key
 from validomics.data.labels import event_indicator
 from validomics.files import match_ids, parse_numbers, read_table
 from validomics.files.cells import plain_numbers
+from validomics.files.source import readable_name
 from validomics.files.tables import default_id, read_cells
+from validomics.files.unpacking import check_full_size
 
 _EXTENSION = re.compile(r"(\.(csv|tsv|txt|tab|xlsx?|ods))?(\.(gz|bz2|xz|zip))?$", re.IGNORECASE)
 _RISK_COLUMNS = ({"risk", "riskscore"}, {"prediction", "pred", "score"})
@@ -128,7 +131,7 @@ def read_submissions(
             continue
         try:
             sheet = _read_model(file, name)
-        except (ValueError, OSError) as error:
+        except (ValueError, OSError, MemoryError) as error:
             cause = "the file is not a table of one risk for each patient ID"
             unreadable.append(Rejection(name, cause, str(error)))
             continue
@@ -140,7 +143,7 @@ def read_submissions(
 
 def model_name(file_name: str) -> str:
     """The name without its extension; the dot of `ridge_0.5` stays."""
-    return _EXTENSION.sub("", file_name, count=1)
+    return _EXTENSION.sub("", readable_name(file_name), count=1)
 
 
 def _read_sheet(path: Path) -> Sheet:
@@ -153,6 +156,7 @@ def _read_sheet(path: Path) -> Sheet:
 
 
 def _read_model(file: Path, name: str) -> Sheet:
+    check_full_size(file, limits.MAX_SUBMISSION_BYTES)
     sheet = _read_sheet(file)
     found = list(sheet.cells)
     if len(found) > 1:

@@ -8,6 +8,7 @@ Its `output` has been checked, and is locked, by the time that it runs.
 from __future__ import annotations
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -27,6 +28,8 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name need not be UTF-8
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = argparse.ArgumentParser(
         prog="validomics", description="Build genomic predictors and validate them honestly."
     )
@@ -46,6 +49,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             return arguments.run(arguments) or 0
     except (ValueError, OSError, ImportError) as error:
         print(f"validomics: error: {error}", file=sys.stderr)
+        return 2
+    except MemoryError:
+        print("validomics: error: out of memory; run it where there is more", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("\nvalidomics: interrupted", file=sys.stderr)

@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -17,7 +17,7 @@ from validomics.files.cells import FORMULA
 from validomics.files.provenance import FilePath
 
 # A table for CSV, text, bytes, or a function that writes the file at the path it is given.
-Content = pd.DataFrame | str | bytes | Callable[[Path], object]
+Content: TypeAlias = pd.DataFrame | str | bytes | Callable[[Path], object]
 Run = dict[str, str]  # the digest of each file that one run wrote, by name
 
 _RECORD = ".validomics-files"

@@ -6,14 +6,16 @@ import io
 import json
 import math
 import zipfile
-import zlib
 from dataclasses import fields
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from validomics import __version__
+from validomics.base import limits
+from validomics.files.unpacking import open_zip, read_member
 from validomics.files.writing import FilePath, atomic_path
 from validomics.models.migrations import build
 from validomics.models.records import FORMAT_VERSION, stored_name
@@ -40,11 +42,12 @@ def save(data: bytes, path: FilePath, overwrite: bool) -> None:
 
 def load(source: FilePath | bytes, kind: type[Stored]) -> Stored:
     name = "the stored data" if isinstance(source, bytes) else str(source)
+    content = source if isinstance(source, bytes) else Path(source).read_bytes()
     try:
-        with zipfile.ZipFile(
-            io.BytesIO(source) if isinstance(source, bytes) else source
-        ) as archive:
-            manifest = json.loads(archive.read(_MANIFEST))
+        with open_zip(content, "it") as archive:
+            member = archive.getinfo(_MANIFEST)
+            limits.check_bytes(member.file_size, limits.MAX_MANIFEST_BYTES, "its manifest")
+            manifest = json.loads(read_member(archive, member))
             if manifest["version"] > FORMAT_VERSION:
                 raise ValueError(
                     f"it has format version {manifest['version']}, from validomics "
@@ -53,10 +56,10 @@ def load(source: FilePath | bytes, kind: type[Stored]) -> Stored:
             if (found := manifest["content"]["type"]) != stored_name(kind):
                 raise ValueError(f"it holds a {found}")
             return _Reader(archive, manifest["version"]).decode(manifest["content"])
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError) as error:
-        raise ValueError(f"{name} is damaged, or is not a validomics file ({error})") from None
     except ValueError as error:
         raise ValueError(f"cannot open {name} as a {kind.__name__}: {error}") from None
+    except Exception as error:  # NumPy, pandas and each record have their own ways to object
+        raise ValueError(f"{name} is damaged, or is not a validomics file ({error})") from error
 
 
 def _add(archive: zipfile.ZipFile, name: str, data: bytes | str) -> None:
@@ -117,6 +120,8 @@ def _column(values: pd.Series | pd.Index) -> Any:
 class _Reader:
     def __init__(self, archive: zipfile.ZipFile, version: int) -> None:
         self._archive, self._version = archive, version
+        # Each array is read once, or a short manifest could fill the memory with copies.
+        self._unread = {member.filename: member for member in archive.infolist()}
         self._makers: dict[str, Any] = {
             "tuple": lambda items: tuple(items),
             "index": _index,
@@ -132,7 +137,8 @@ class _Reader:
         if node["type"] == "float":
             return float(node["value"])
         if node["type"] == "array":
-            return np.load(io.BytesIO(self._archive.read(node["file"])), allow_pickle=False)
+            content = read_member(self._archive, self._unread.pop(node["file"]))
+            return np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
         parts = {key: self.decode(part) for key, part in node["fields"].items()}
         if node["type"] in self._makers:
             return self._makers[node["type"]](**parts)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import sqlite3
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 from validomics.files.writing import FilePath
 
 _APPLICATION_ID = 0x564F434B  # "VOCK": marks the file as ours
+_SEAL_BYTES = 32
 
 
 def fingerprint(*parts: Any) -> str:
@@ -25,7 +27,10 @@ def fingerprint(*parts: Any) -> str:
 
 
 class Checkpoint:
-    """An SQLite file of task results, each written whole or not at all."""
+    """An SQLite file of task results, each written whole or not at all.
+
+    SQLite keeps no checksums, so each result starts with a digest of itself and of its number.
+    """
 
     def __init__(self, path: FilePath, run: str) -> None:
         self._path = Path(path)
@@ -35,9 +40,12 @@ class Checkpoint:
             raise OSError(f"cannot open the checkpoint {path}: {error}") from None
         try:
             self._claim(run)
+            for _ in self.finished():
+                pass
         except (sqlite3.DatabaseError, ValueError) as error:
             self.close()
-            raise ValueError(f"cannot resume from {path}: {error}") from None
+            advice = "" if type(error) is ValueError else "; if it is a damaged one, delete it"
+            raise ValueError(f"cannot resume from {path}: {error}{advice}") from None
 
     def _claim(self, run: str) -> None:
         execute = self._database.execute
@@ -57,15 +65,27 @@ class Checkpoint:
             )
         execute("COMMIT")
 
-    def finished(self) -> Any:
+    def finished(self) -> Iterator[tuple[int, bytes]]:
         """(Task number, its records' bytes) for each task that is done."""
-        return self._database.execute("SELECT number, records FROM tasks ORDER BY number")
+        rows = self._database.execute("SELECT number, records FROM tasks ORDER BY number")
+        last = None
+        for number, sealed in rows:
+            records = sealed[_SEAL_BYTES:] if isinstance(sealed, bytes) else b""
+            if sealed != _sealed(number, records) or (last is not None and number <= last):
+                raise ValueError("that checkpoint is damaged; delete the file to start afresh")
+            last = number
+            yield number, records
 
     def add(self, number: int, records: bytes) -> None:
+        row = number, _sealed(number, records)
         try:
-            self._database.execute("REPLACE INTO tasks VALUES (?, ?)", (number, records))
+            self._database.execute("REPLACE INTO tasks VALUES (?, ?)", row)
         except sqlite3.Error as error:
             raise OSError(f"cannot write to the checkpoint {self._path}: {error}") from None
 
     def close(self) -> None:
         self._database.close()
+
+
+def _sealed(number: int, records: bytes) -> bytes:
+    return hashlib.sha256(f"{number} ".encode() + records).digest() + records
