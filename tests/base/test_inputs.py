@@ -7,8 +7,8 @@ from validomics.base.inputs import align, as_count, as_matrix, as_vector
 
 def test_labelled_inputs_follow_the_first_ones_order():
     a, b = pd.Series([1, 2, 3], [7, 8, 9]), pd.Series([30, 10, 20], ["9", "7", "8"])
-    (_, aligned, plain, absent), index = align(a=a, b=b, c=[4, 5, 6], d=None)
-    assert (list(aligned), plain, absent, list(index)) == ([10, 20, 30], [4, 5, 6], None, [7, 8, 9])
+    (_, aligned, plain, absent), index = align(a=a, b=b, c=None, d=None)
+    assert (list(aligned), plain, absent, list(index)) == ([10, 20, 30], None, None, [7, 8, 9])
 
 
 @pytest.mark.parametrize(

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from validomics.base.containers import Unindexed, as_labelled
+from validomics.base.messages import listing
+from validomics.base.names import match_ids
+
 Floats = NDArray[np.float64]
+Ints = NDArray[np.int32]
+Codes = NDArray[np.intp]
 _LABELLED = (pd.Series, pd.DataFrame)
-
-
-def listing(values: Iterable[Any], most: int = 5) -> str:
-    """Quote the first few values for a message."""
-    items = list(values)
-    shown = ", ".join(repr(v.item() if isinstance(v, np.generic) else v) for v in items[:most])
-    return shown + (f" and {len(items) - most:,} more" if len(items) > most else "")
 
 
 def has_names(index: pd.Index | None) -> bool:
@@ -28,19 +26,33 @@ def has_names(index: pd.Index | None) -> bool:
 def align(**inputs: Any) -> tuple[list[Any], pd.Index | None]:
     """Put every labelled input in the sample order of the first labelled one.
 
-    Unlabelled inputs must have the same length, and None passes through.
-    Returns the inputs, in the order given, and their common index, if there is one.
+    Unlabelled inputs go by position, which is only certain while the labelled ones agree on an
+    order. None passes through. Returns the inputs, in the order given, and their common index, if
+    there is one.
     """
-    given = {name: value for name, value in inputs.items() if value is not None}
-    labelled = [name for name, v in given.items() if isinstance(v, _LABELLED)]
+    given = {name: as_labelled(value, name) for name, value in inputs.items() if value is not None}
+    labelled = [
+        name for name, v in given.items() if isinstance(v, _LABELLED) and type(v) is not Unindexed
+    ]
     index = given[labelled[0]].index if labelled else None
     for name in labelled[1:]:
-        if not given[name].index.equals(index):
-            given[name] = given[name].iloc[_positions(index, labelled[0], given[name].index, name)]
+        if given[name].index.equals(index):
+            continue
+        positions = _positions(index, labelled[0], given[name].index, name)
+        if len(labelled) < len(given) and (np.diff(positions) < 0).any():
+            bare = " and ".join(other for other in given if other not in labelled)
+            raise ValueError(
+                f"{labelled[0]} and {name} list their samples in different orders, so the order of "
+                f"{bare}, which has no sample names, is unknown. Give it names too, or put all "
+                "the inputs in one order"
+            )
+        given[name] = given[name].iloc[positions].set_axis(index)
     lengths = {name: _length(value, name) for name, value in given.items()}
     if len(set(lengths.values())) > 1:
         counts = ", ".join(f"{name} has {length:,}" for name, length in lengths.items())
         raise ValueError(f"the inputs must have one row for each sample, but {counts}")
+    if index is not None and len(labelled) < len(given):
+        given |= {k: v.set_axis(index) for k, v in given.items() if type(v) is Unindexed}
     return [given.get(name) for name in inputs], index
 
 
@@ -51,17 +63,16 @@ def _length(value: Any, name: str) -> int:
         raise ValueError(f"{name} must be an array with one row for each sample") from None
 
 
-def _positions(wanted: pd.Index, first: str, found: pd.Index, second: str) -> NDArray[np.intp]:
+def _positions(wanted: pd.Index, first: str, found: pd.Index, second: str) -> Codes:
     for name, index in ((first, wanted), (second, found)):
         if index.has_duplicates:
             repeated = listing(index[index.duplicated()].unique())
             raise ValueError(f"{name} repeats the sample IDs {repeated}, so it cannot be aligned")
-    if (wanted.dtype.kind in "iu") != (found.dtype.kind in "iu"):
-        # One file's 157 is another's "157".
-        wanted, found = wanted.astype(str), found.astype(str)
     positions = found.get_indexer(wanted)
+    if (positions < 0).any():  # one file's 157 is another's "157", and R's X157
+        positions = match_ids(wanted, found)
     if len(wanted) != len(found) or (positions < 0).any():
-        strays = {first: wanted.difference(found), second: found.difference(wanted)}
+        strays = {first: wanted[positions < 0], second: found.delete(positions[positions >= 0])}
         detail = "; ".join(f"only in {k}: {listing(v)}" for k, v in strays.items() if len(v))
         raise ValueError(
             f"{first} and {second} do not hold the same samples ({detail}). Samples go in rows "
@@ -78,11 +89,10 @@ def place(values: Any, position: int) -> str:
 
 
 def _as_floats(values: Any, name: str) -> Floats:
+    values = as_labelled(values, name)
     try:
         if isinstance(values, _LABELLED):
             return values.to_numpy(dtype=np.float64, na_value=np.nan)
-        if isinstance(values, np.ma.MaskedArray):
-            return np.ma.filled(values.astype(np.float64), np.nan)
         return np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must hold only numbers: {error}") from None
@@ -142,8 +152,9 @@ def as_count(value: Any, name: str, minimum: int = 0) -> int:
     return int(value)
 
 
-def group_codes(groups: Any, name: str) -> tuple[NDArray[np.intp], Any]:
+def group_codes(groups: Any, name: str) -> tuple[Codes, Any]:
     """Number the groups in order of first appearance; also return their labels."""
+    groups = as_labelled(groups, name)
     labels = groups if hasattr(groups, "ndim") else np.asarray(groups, dtype=object)
     if labels.ndim == 2 and labels.shape[1] == 1:
         labels = np.asarray(labels)[:, 0]

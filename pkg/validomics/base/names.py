@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from validomics.base.inputs import listing
+from validomics.base.messages import listing
 
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 # 2-Mar, 02-Mar-24, Mar-02, 2024-03-02 and 3/2/2024; MARCH2, SEPT2 and DEC1 do not match.

@@ -2,22 +2,31 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Set
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from validomics.base.containers import as_labelled, name_of
 from validomics.base.inputs import listing, place
+from validomics.base.names import words_of
 
 Flags = NDArray[np.bool_]
 
+# Labels are compared without their spaces and punctuation.
 _YES = {"1", "true", "t", "yes", "y"}
 _NO = {"0", "false", "f", "no", "n"}
 _POSITIVE = _YES | {"positive", "pos", "p", "+", "case"}
 _NEGATIVE = _NO | {"-1", "negative", "neg", "-", "control"}
-_EVENT = _YES | {"dead", "deceased", "died", "event"}
-_CENSORED = _NO | {"alive", "living", "censored"}
+_HAPPENINGS = {"event", "recurred", "recurrence", "relapse", "relapsed", "progressed"}
+_HAPPENINGS |= {"progression", "recurredprogressed", "metastasis", "death", "dead"}
+_EVENT = _YES | _HAPPENINGS | {"deceased", "died"}
+_CENSORED = _NO | {"alive", "living", "censored", "censor", "diseasefree"}
+_CENSORED |= {form.format(word) for word in _HAPPENINGS for form in ("no{}", "not{}", "{}free")}
+_NO_EVENT_WORDS = re.compile(r"cens(or\w*)?|cnsr|alive|living|surviv(ed|or|ors|ing)")
 
 
 def binary_outcome(y: Any, positive: Any = None, name: str = "y") -> Flags:
@@ -30,7 +39,22 @@ def binary_outcome(y: Any, positive: Any = None, name: str = "y") -> Flags:
 
 def event_indicator(event: Any, event_value: Any = None, name: str = "event") -> Flags:
     """True where the event was seen, false where follow-up was censored."""
-    return _flags(event, name, event_value, "event_value", _EVENT, _CENSORED)
+    flags = _flags(event, name, event_value, "event_value", _EVENT, _CENSORED)
+    column = name_of(event) or name
+    if event_value is None and column != "event" and _may_mark_censoring(column):
+        labels = pd.unique(np.ravel(event))
+        if {label_key(label) for label in labels} <= _YES | _NO:
+            raise ValueError(
+                f"by its name, {column!r} may mark the patients who had no event. Say which of its "
+                f"values ({listing(labels)}) means an event, with `event_value`"
+            )
+    return flags
+
+
+def _may_mark_censoring(column: str) -> bool:
+    """Such columns are coded both ways round in real tables, so neither way is assumed."""
+    words = words_of(column)
+    return any(map(_NO_EVENT_WORDS.fullmatch, words)) or words[-1:] in (["free"], ["survival"])
 
 
 def label_key(label: Any) -> str:
@@ -40,10 +64,18 @@ def label_key(label: Any) -> str:
         number = float(text)
     except ValueError:
         return text
-    return str(int(number)) if number.is_integer() else text
+    return str(int(number)) if number.is_integer() and abs(number) < 2**53 else text
 
 
-def _flags(values: Any, name: str, stated: Any, option: str, yes: set[str], no: set[str]) -> Flags:
+def plain_label(label: Any) -> Any:
+    """A label as Python's own type, with 1.0 as 1."""
+    label = label.item() if isinstance(label, np.generic) else label
+    return int(label) if isinstance(label, float) and label.is_integer() else label
+
+
+def label_vector(values: Any, name: str) -> NDArray[Any]:
+    """One label for each sample, with NaN for a missing one."""
+    values = as_labelled(values, name)
     array = np.asarray(values)
     if array.dtype.kind == "U":
         array = np.asarray(values, dtype=object)  # keeps a NaN among strings a NaN
@@ -51,6 +83,19 @@ def _flags(values: Any, name: str, stated: Any, option: str, yes: set[str], no: 
         array = array[:, 0]
     if array.ndim != 1:
         raise ValueError(f"{name} must have one value for each sample; its shape is {array.shape}")
+    return array
+
+
+def is_missing(values: Any, name: str) -> Flags:
+    """True where a label is NaN, None or blank."""
+    codes, labels = pd.factorize(label_vector(values, name))
+    if labels.dtype.kind != "O":
+        return codes < 0
+    return np.array([not str(label).strip() for label in labels] + [True])[codes]
+
+
+def _flags(values: Any, name: str, stated: Any, option: str, yes: Set[str], no: Set[str]) -> Flags:
+    array = label_vector(values, name)
     if stated is None and array.dtype.kind == "b":
         return np.ascontiguousarray(array)
     if stated is None and array.dtype.kind in "iuf":
@@ -63,18 +108,28 @@ def _flags(values: Any, name: str, stated: Any, option: str, yes: set[str], no: 
         raise ValueError(f"{name} is missing at {place(values, int(codes.argmin()))}")
     keys = [label_key(label) for label in labels]
     if stated is None:
-        keys = [_leading_code(key) for key in keys]
-        if set(keys) <= yes | no and len(set(keys) & yes) <= 1 and len(set(keys) & no) <= 1:
-            return np.array([key in yes for key in keys], dtype=bool)[codes]
+        meant = _meanings(keys, yes, no)
+        if set(meant) <= yes | no and len(set(meant) & yes) <= 1 and len(set(meant) & no) <= 1:
+            return np.array([key in yes for key in meant], dtype=bool)[codes]
     if len(set(keys)) > 2:
         raise ValueError(f"{name} must have two classes, but has the values {listing(labels)}")
     if stated is None:
         raise ValueError(f"{name} has the values {listing(labels)}: name one with `{option}`")
-    if label_key(stated) not in keys:
+    same = {"true": "1", "false": "0"}
+    wanted, *keys = (same.get(key, key) for key in [label_key(stated), *keys])
+    if wanted not in keys:
         raise ValueError(f"{option} is {stated!r}, but {name} has the values {listing(labels)}")
-    return np.array([key == label_key(stated) for key in keys], dtype=bool)[codes]
+    return np.array([key == wanted for key in keys], dtype=bool)[codes]
 
 
-def _leading_code(key: str) -> str:
-    """cBioPortal states its coding in each label, as in `1:DECEASED`."""
-    return key[0] if key[:2] in ("0:", "1:") else key
+def _meanings(keys: list[str], yes: Set[str], no: Set[str]) -> list[str]:
+    """cBioPortal's labels have a code and a word, as in `1:DECEASED`. The word outranks it."""
+    coded = [re.fullmatch(r"(?:([01])\s*:)?(.*)", key, re.DOTALL) for key in keys]
+    pairs = [(found[1], found[2]) for found in coded if found]
+    words = [re.sub(r"(?<=[a-z])[ _/-]+(?=[a-z])", "", word.strip()) for _, word in pairs]
+    codes = [code or word for (code, _), word in zip(pairs, words, strict=True)]
+    contradicted = any(
+        word in (no if code == "1" else yes) and code != word
+        for code, word in zip(codes, words, strict=True)
+    )
+    return words if contradicted else codes

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from validomics.base import limits
+from validomics.base.containers import as_labelled
 from validomics.base.inputs import Floats, as_matrix, has_names, listing
 from validomics.base.names import match_ids
 
@@ -18,28 +19,6 @@ MAX_MISSING = 0.2
 _LARGEST = 1e150  # its square is still a double
 _BLOCK_CELLS = 1 << 17
 _PER_FEATURE = ("positions", "medians", "lows", "highs", "magnitudes")
-
-
-def as_labelled(X: Any, name: str = "X") -> Any:
-    """AnnData, or a polars or Arrow table, as a DataFrame; and a sparse matrix as an array.
-
-    Anything else passes through, so the result can go to `inputs.align`.
-    """
-    if hasattr(X, "obs_names") and hasattr(X, "var_names"):
-        if X.X is None:
-            raise ValueError(f"{name} has no matrix in .X; pass a layer, as {name}.to_df(layer)")
-        matrix = X.X[:] if getattr(X, "isbacked", False) else X.X
-        dense = np.asarray(as_labelled(matrix, name))
-        return pd.DataFrame(dense, index=X.obs_names, columns=X.var_names, copy=False)
-    if isinstance(X, pd.DataFrame | pd.Series):
-        return X
-    if hasattr(X, "columns"):
-        names = getattr(X, "column_names", X.columns)
-        return pd.DataFrame({name: np.asarray(X[name]) for name in names})
-    if hasattr(X, "toarray"):
-        limits.require_memory(8 * X.shape[0] * X.shape[1], f"{name} as a dense matrix")
-        return X.astype(np.float64, copy=False).toarray()
-    return X
 
 
 def as_features(X: Any, name: str = "X") -> tuple[Floats, pd.Index | None, pd.Index | None]:

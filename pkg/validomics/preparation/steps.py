@@ -9,8 +9,7 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from validomics.base.inputs import Floats
-from validomics.data.splits import Codes, Ints
+from validomics.base.inputs import Codes, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from validomics._core.concordance import Timeline
 from validomics._core.concordance_order import sort_columns
-from validomics.base.inputs import Floats, as_vector, group_codes, listing, place
+from validomics.base.inputs import Floats, as_vector, group_codes, listing
 from validomics.data.labels import Flags, event_indicator
+from validomics.data.times import as_horizon, as_times, follow_up_times, is_duration, not_negative
 
 Entries = NDArray[np.uint64]  # columns as the kernel sorts them, one to a row
 _FLOAT = np.dtype(np.float64)
@@ -23,24 +24,6 @@ METHODS = {"harrell": "Harrell's C", "uno": "Uno's C", "dream": "Challenge C"}
 
 TIME_WORDS = frozenset({"time", "futime", "duration", "days", "months", "years", "followup"})
 EVENT_WORDS = frozenset({"event", "status", "fustat", "dead", "death", "died", "observed"})
-
-
-def follow_up_times(time: Any, name: str = "time") -> Floats:
-    """Times as a vector. A negative one is refused: it is usually a code for "unknown"."""
-    _refuse_dates(time, name)
-    return _not_negative(time, name)
-
-
-def _refuse_dates(time: Any, name: str) -> None:
-    if getattr(getattr(time, "dtype", None), "kind", None) == "M":
-        raise ValueError(f"{name} holds dates; subtract the date of each patient's entry")
-
-
-def _not_negative(values: Any, name: str) -> Floats:
-    vector = as_vector(values, name)
-    if vector.size and vector[lowest := int(vector.argmin())] < 0:
-        raise ValueError(f"{name} is negative ({vector[lowest]:g}) at {place(values, lowest)}")
-    return vector
 
 
 def sorted_vector(values: Any, name: str, allow_infinite: bool = False) -> tuple[Floats, Entries]:
@@ -66,18 +49,16 @@ def make_timeline(
     """Check aligned outcomes and settle, once for all models, which pairs are comparable."""
     if method not in METHODS:
         raise ValueError(f"method must be one of {listing(METHODS)}; got {method!r}")
-    if horizon is not None and not horizon >= 0:
-        raise ValueError(f"horizon must be a time, in the units of `time`; got {horizon!r}")
-    _refuse_dates(time, "time")
-    times, order = sorted_vector(time, "time")
+    last = math.inf if horizon is None else as_horizon(horizon, is_duration(time))
+    times, order = sorted_vector(as_times(time), "time")
     timeline = Timeline(
         times,
         order,
         event_indicator(event, event_value),
-        None if weights is None else _not_negative(weights, "weights"),
+        None if weights is None else not_negative(weights, "weights"),
         None if strata is None else group_codes(strata, "strata")[0],
         method,
-        math.inf if horizon is None else horizon,
+        last,
     )
     if timeline.earliest < 0:
         follow_up_times(time)  # raises, and says where

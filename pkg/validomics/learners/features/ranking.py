@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from validomics.base.containers import as_labelled
 from validomics.base.inputs import Floats, align, as_count
 from validomics.learners.survival.base import TableEncoding, training_data
 from validomics.learners.survival.tables import as_table
-from validomics.preparation.matrix import as_labelled
 from validomics.survival.concordance import column_concordance
 
 

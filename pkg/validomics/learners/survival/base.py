@@ -9,13 +9,13 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from validomics.base.containers import as_labelled
 from validomics.base.inputs import Floats, align, as_matrix
 from validomics.data.clinical import ClinicalEncoding
 from validomics.data.labels import Flags
 from validomics.data.protection import refuse_protected_outcome
 from validomics.learners.survival.rules import RiskRule
 from validomics.learners.survival.tables import as_table, select
-from validomics.preparation.matrix import as_labelled
 from validomics.survival.follow_up import survival_outcome
 from validomics.survival.scorer import concordance_scorer
 

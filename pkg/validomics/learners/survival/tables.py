@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from validomics.base.containers import as_labelled
 from validomics.base.inputs import as_matrix, listing
-from validomics.preparation.matrix import as_labelled
 
 
 def as_table(X: Any, name: str = "X") -> pd.DataFrame:

@@ -1,0 +1,14 @@
+"""Users' values, quoted in messages."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+
+
+def listing(values: Iterable[object], most: int = 5) -> str:
+    """Quote the first few values for a message."""
+    items = list(values)
+    shown = ", ".join(repr(v.item() if isinstance(v, np.generic) else v) for v in items[:most])
+    return shown + (f" and {len(items) - most:,} more" if len(items) > most else "")

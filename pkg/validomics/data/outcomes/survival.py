@@ -1,0 +1,154 @@
+"""A time to an event, which may be censored."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from validomics.base.containers import name_of
+from validomics.base.inputs import Codes, Floats, Ints, as_vector, listing
+from validomics.data.labels import Flags, event_indicator, is_missing, label_vector, plain_label
+from validomics.data.outcomes.binary import require_same_coding
+from validomics.data.outcomes.outcome import Columns, Outcome, groups_with
+from validomics.data.times import as_times, follow_up_times, is_duration, time_unit
+
+_EVENTS_PER_FOLD = 2
+_SUSPICIOUS = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class SurvivalOutcome(Outcome):
+    """Follow-up times and how they ended. `name` is the event column's.
+
+    Attributes:
+        time: Follow-up times.
+        event: Whether each ended in the event.
+        time_name: The time column's name.
+        labels: The values that the event column held, the event's last.
+        unit: The unit of the times, where the input told it.
+        durations: Whether the times came as durations, so that horizons must too.
+    """
+
+    time: Floats
+    event: Flags
+    time_name: str = "time"
+    labels: tuple[Any, ...] = (False, True)
+    unit: str | None = None
+    durations: bool = False
+
+    kind: ClassVar[str] = "survival"
+
+    @classmethod
+    def unusable(cls, given: Columns, whose: str, stated: object) -> dict[str, Flags]:
+        time, event = as_times(given["time"], f"{whose}time"), given["event"]
+        missing = is_missing(time, f"{whose}time") | is_missing(event, f"{whose}event")
+        negative = np.zeros_like(missing)
+        negative[~missing] = as_vector(np.ravel(time)[~missing], f"{whose}time") < 0
+        refuse_loss_by_outcome(time, event, whose)
+        return {"no outcome": missing, "a negative time": negative}
+
+    @classmethod
+    def read(cls, given: Columns, whose: str, stated: object, training: Self | None) -> Self:
+        time, event = given["time"], given["event"]
+        flags = event_indicator(event, stated, f"{whose}event").copy()
+        firsts = np.unique(flags, return_index=True)[1]
+        outcome = cls(
+            name=name_of(event) or "event",
+            time=follow_up_times(time, f"{whose}time").copy(),
+            event=flags,
+            time_name=name_of(time) or "time",
+            labels=tuple(map(plain_label, label_vector(event, "event")[firsts])),
+            unit=time_unit(time),
+            durations=is_duration(time),
+        )
+        if not flags.any():
+            raise ValueError(f"{whose}cohort has no event, so no pair of patients can be ordered")
+        if training is not None:
+            outcome._require_like(training, whose, stated)
+        return outcome
+
+    def _require_like(self, training: SurvivalOutcome, whose: str, stated: object) -> None:
+        if stated is not None:
+            require_same_coding(self.labels, training.labels, f"{whose}event")
+        units = self.unit, training.unit
+        if units[0] != units[1] and (None not in units or self.durations or training.durations):
+            ours, theirs = (unit or "an unknown unit" for unit in units)
+            raise ValueError(
+                f"{whose}times are in {ours}, and the training cohort's in {theirs}; give both "
+                "in one unit"
+            )
+
+    @property
+    def columns(self) -> dict[str, NDArray[Any]]:
+        return {"time": self.time, "event": self.event}
+
+    @property
+    def strata(self) -> Codes:
+        return self.event.astype(np.intp)
+
+    @property
+    def response(self) -> Floats:
+        """Observed less expected events."""
+        _, at, leaving = np.unique(self.time, return_inverse=True, return_counts=True)
+        hazard = np.cumsum(np.bincount(at, self.event) / leaving[::-1].cumsum()[::-1])
+        return (self.event - hazard[at])[:, None]
+
+    @property
+    def target(self) -> NDArray[Any]:
+        return survival_target(self.time, self.event)
+
+    @property
+    def reading(self) -> str:
+        unit = f", in {self.unit}" if self.unit else ""
+        return (
+            f"Follow-up is {self.time_name!r}{unit}, and an event is {self.name!r} = "
+            f"{self.labels[-1]!r} ({int(self.event.sum()):,} of {len(self):,})."
+        )
+
+    def usable(self, weights: Ints) -> Flags:
+        return ((weights > 0) & self.event).any(axis=-1)
+
+    def require_size(self, groups: Codes, folds: int, nested: bool, purpose: str) -> None:
+        if (events := groups_with(self.event, groups)[0]) < _EVENTS_PER_FOLD * folds:
+            raise ValueError(
+                f"{folds} folds need at least {_EVENTS_PER_FOLD * folds} events, and there are "
+                f"{events}: too few for {purpose}"
+            )
+
+
+def survival_target(time: Floats, event: Flags) -> NDArray[np.void]:
+    """A `y` that scikit-survival's estimators take too."""
+    return np.asarray(np.rec.fromarrays([event, time], dtype=[("event", bool), ("time", float)]))
+
+
+def refuse_loss_by_outcome(time: Any, event: Any, whose: str = "the ") -> None:
+    """Refuse gaps that would drop patients for how they fared, as TCGA's `days_to_death` does."""
+    no_event = is_missing(event, f"{whose}event")
+    time = as_times(time, f"{whose}time")
+    no_time = is_missing(time, f"{whose}time")
+    no_time[~no_time] = as_vector(np.ravel(time)[~no_time], f"{whose}time") < 0
+    codes, labels = pd.factorize(label_vector(event, "event")[~no_event])
+    if len(labels) == 1 and (no_event & ~no_time).any():
+        raise ValueError(
+            f"{whose}event is either {listing(labels)} or missing, so leaving out the missing "
+            "would drop patients by their outcome; give the others a value of their own"
+        )
+    lacking, totals = np.bincount(codes, no_time[~no_event]), np.bincount(codes)
+    if len(labels) < 2 or not lacking.any():
+        return
+    from scipy.stats import hypergeom
+
+    chance = hypergeom.sf(lacking - 1, totals.sum(), lacking.sum(), totals)
+    if (hit := (lacking == totals) | (chance < _SUSPICIOUS)).any():
+        at = int(hit.argmax())
+        raise ValueError(
+            f"{whose}time is missing or negative for {lacking[at]:,.0f} of the {totals[at]:,} "
+            f"patients whose event is {listing([labels[at]])}, and for "
+            f"{lacking.sum() - lacking[at]:,.0f} of the others, so leaving them out would drop "
+            "patients by their outcome. Give one time column for all, with the last follow-up "
+            "of those who had no event"
+        )

@@ -1,0 +1,74 @@
+"""Follow-up times and horizons as numbers in one unit."""
+
+from __future__ import annotations
+
+import datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from validomics.base.containers import name_of
+from validomics.base.inputs import Floats, as_vector, place
+from validomics.base.names import words_of
+
+_DAY = pd.Timedelta(days=1)
+_UNITS = {
+    "days": {"day", "days"},
+    "weeks": {"week", "weeks"},
+    "months": {"month", "months", "mo", "mos"},
+    "years": {"year", "years", "yr", "yrs"},
+}
+
+
+def is_duration(time: Any) -> bool:
+    if getattr(getattr(time, "dtype", None), "kind", None) in ("f", "i", "u"):
+        return False
+    return pd.api.types.infer_dtype(np.ravel(time)).startswith("timedelta")
+
+
+def as_times(time: Any, name: str = "time") -> Any:
+    """Durations become days, and numbers pass through. Dates are refused."""
+    if getattr(getattr(time, "dtype", None), "kind", None) in ("f", "i", "u"):
+        return time
+    if pd.api.types.infer_dtype(np.ravel(time)).startswith("date"):
+        raise ValueError(f"{name} holds dates; subtract the date of each patient's entry")
+    if not is_duration(time):
+        return time
+    days = (pd.to_timedelta(np.ravel(time)) / _DAY).to_numpy()
+    return pd.Series(days, time.index) if isinstance(time, pd.Series | pd.DataFrame) else days
+
+
+def follow_up_times(time: Any, name: str = "time") -> Floats:
+    """Times as a vector. A negative one is refused: it is usually a code for "unknown"."""
+    return not_negative(as_times(time, name), name)
+
+
+def not_negative(values: Any, name: str) -> Floats:
+    vector = as_vector(values, name)
+    if vector.size and vector[lowest := int(vector.argmin())] < 0:
+        raise ValueError(f"{name} is negative ({vector[lowest]:g}) at {place(values, lowest)}")
+    return vector
+
+
+def time_unit(time: Any) -> str | None:
+    """The unit of `follow_up_times(time)`, where the type or the column's name tells it."""
+    if is_duration(time):
+        return "days"
+    words = set(words_of(name_of(time) or ""))
+    found = [unit for unit, spellings in _UNITS.items() if words & spellings]
+    return found[0] if len(found) == 1 else None
+
+
+def as_horizon(horizon: Any, durations: bool, name: str = "horizon") -> float:
+    """A horizon in the unit of the times. `durations` says whether those were durations."""
+    if isinstance(horizon, datetime.timedelta | np.timedelta64) != durations:
+        given, other = ("durations", "a duration") if durations else ("plain numbers", "a number")
+        raise ValueError(
+            f"the times are {given}, so {name} must be {other} too, or its unit is unknown; "
+            f"got {horizon!r}"
+        )
+    number = pd.Timedelta(horizon) / _DAY if durations else horizon
+    if isinstance(number, str | bool) or not number >= 0:
+        raise ValueError(f"{name} must be a time, in the units of `time`; got {horizon!r}")
+    return float(number)
