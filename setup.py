@@ -14,10 +14,10 @@ FLAGS = ["-O1" if CHECKED else "-O3", "-g0", "-fno-math-errno", "-fno-wrapv", "-
 # Cython checks its memoryviews, and AddressSanitizer the raw pointers of the vector code.
 SANITIZE = ["-fsanitize=address"] if CHECKED else []
 
-# The engine is built once for each instruction set, and the best is picked when it loads.
+# A kernel with these endings is built once for each instruction set; the best is picked on loading.
 X86_BUILDS = {
-    "engine_avx2": ["-mavx2", "-mfma"],
-    "engine_avx512": ["-mavx512f", "-mavx512dq", "-mavx512vl", "-mfma"],
+    "avx2": ["-mavx2", "-mfma"],
+    "avx512": ["-mavx512f", "-mavx512dq", "-mavx512vl", "-mfma"],
 }
 IS_X86 = sysconfig.get_platform().endswith("x86_64")
 
@@ -29,11 +29,11 @@ def kernels(pattern: str = "*") -> list[Extension]:
             [source.as_posix()],
             include_dirs=["cext"],
             depends=sorted(header.as_posix() for header in Path("cext").rglob("*.h")),
-            extra_compile_args=FLAGS + SANITIZE + X86_BUILDS.get(source.stem, []),
+            extra_compile_args=FLAGS + SANITIZE + X86_BUILDS.get(source.stem.split("_")[-1], []),
             extra_link_args=SANITIZE,
         )
         for source in sorted(Path("cext").glob(f"{pattern}.pyx"))
-        if IS_X86 or source.stem not in X86_BUILDS
+        if IS_X86 or source.stem.split("_")[-1] not in X86_BUILDS
     ]
     return cythonize(
         extensions,

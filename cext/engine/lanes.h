@@ -85,9 +85,8 @@ VO_INLINE vo_lanes vo_log(vo_lanes x) {
     return x;
 }
 
-/* exp(x) for x <= 0, to 1e-14, as 2^n exp(r); never below exp(-80), since denormals are slow. */
-VO_INLINE vo_lanes vo_exp(vo_lanes x) {
-    x = vo_max(x, vo_all(-80));
+/* exp(x) for |x| < 700, to 1e-13, as 2^n exp(r). */
+VO_INLINE vo_lanes vo_exp_in_range(vo_lanes x) {
     vo_lanes rounded = x * 1.4426950408889634 + 0x1.8p52;
     vo_lanes r = x - (rounded - 0x1.8p52) * 0.6931471805599453;
     vo_lanes sum = vo_all(1 / 39916800.);
@@ -96,6 +95,9 @@ VO_INLINE vo_lanes vo_exp(vo_lanes x) {
     for (int i = 0; i < 11; i++) sum = sum * r + terms[i];
     return (vo_lanes)((vo_bits)sum + ((vo_bits)rounded << 52));
 }
+
+/* exp(x) for x <= 0; never below exp(-80), since denormals are slow. */
+VO_INLINE vo_lanes vo_exp(vo_lanes x) { return vo_exp_in_range(vo_max(x, vo_all(-80))); }
 
 /* 2^x for x <= 0, to single precision; never below 2^-90, for the same reason. */
 VO_INLINE vo_floats vo_exp2_floats(vo_floats x) {

@@ -52,14 +52,18 @@ cdef class Workspace:
     cdef void* blocks[16]
     cdef int n_blocks
 
-    cdef void* take(self, Py_ssize_t size) except NULL:
+    cdef void* reserve(self, Py_ssize_t size) except NULL:
+        """Not zeroed, so that pages which are never used cost nothing."""
         cdef void* block = NULL
         assert self.n_blocks < 16
         if posix_memalign(&block, 64, max(size, 1)):
             raise MemoryError(f"the engine could not get {size:,} bytes of scratch memory")
         self.blocks[self.n_blocks] = block
         self.n_blocks += 1
-        return memset(block, 0, size)
+        return block
+
+    cdef void* take(self, Py_ssize_t size) except NULL:
+        return memset(self.reserve(size), 0, size)
 
     cdef lanes* take_lanes(self, Py_ssize_t count) except NULL:
         return <lanes*> self.take(count * sizeof(lanes))

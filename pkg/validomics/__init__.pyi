@@ -42,6 +42,7 @@ from .learners.grid.grid import LDA as LDA
 from .learners.grid.grid import QDA as QDA
 from .learners.grid.grid import SVM as SVM
 from .learners.grid.grid import Logistic as Logistic
+from .learners.penalized.path import penalized_path as penalized_path
 from .learners.survival.boosting import BoostedCox as BoostedCox
 from .learners.survival.cox import CoxRegression as CoxRegression
 from .learners.survival.ensembles import MeanRankEnsemble as MeanRankEnsemble

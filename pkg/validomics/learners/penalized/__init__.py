@@ -1,0 +1,1 @@
+"""Linear models that choose or shrink their own genes."""
