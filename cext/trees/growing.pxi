@@ -188,11 +188,10 @@ cdef class Grower:
             return best
         for k in range(<Py_ssize_t> TARGETS, width):
             best.gain += LEAST_GAIN * total[k] * total[k] / (total[WEIGHT] + self.ridge)
-            i = 1
+            i = 0
             while i < count and not mixed:
                 mixed = (
-                    tallies[i * width + k] * tallies[WEIGHT]
-                    != tallies[k] * tallies[i * width + WEIGHT]
+                    tallies[i * width + k] * total[WEIGHT] != total[k] * tallies[i * width + WEIGHT]
                 )
                 i += 1
         for i in range(self.candidates if mixed else 0):

@@ -112,6 +112,7 @@ def test_damaged_trees_are_refused():
 @pytest.mark.parametrize(("n", "depth", "subsample"), [(120, 2, 0.5), (60, 3, 1)])
 def test_boosting_equals_its_twin(n, depth, subsample):
     X, time, event = cohort(n)
+    time[0], event[0] = 0, False  # never at risk, so of no weight
     model = vo.BoostedCox(6, depth, 0.4, subsample).fit_matrix(X, time, event)
     expected = twin.boost(X, time, event, 6, depth, 0.4, subsample, SEED)
     assert np.ptp(expected) > 1

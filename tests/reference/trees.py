@@ -25,7 +25,7 @@ class Grower:
             if len(set(column)) > bins:
                 column[:] = np.floor((column < column[:, None]).sum(axis=1) * (bins / len(X)))
 
-    def leaves(self, size, weight, sums):
+    def leaves(self, drawn, size, weight, sums):
         """For each leaf, which rows of X fall in it."""
 
         def gain(rows):
@@ -33,8 +33,9 @@ class Grower:
 
         nodes = [(np.ones(len(self.X), bool), 0)]
         for inside, depth in nodes:
-            rows, best = inside & (weight > 0), None
-            mixed = np.ptp(sums[rows] / weight[rows, None], axis=0).max() > 1e-12
+            rows, best = inside & drawn, None
+            mean = sums[rows].sum(axis=0) / weight[rows].sum()
+            mixed = not np.allclose(sums[rows], weight[rows, None] * mean)
             if size[rows].sum() >= 2 * self.least and depth < self.depth and mixed:
                 bar = gain(rows)
                 for j in self.draw_columns():
@@ -74,7 +75,7 @@ def forest(X, targets, trees, leaf_size, candidates, seed, follow_up=None):
     predictions, draws = np.empty((trees, *targets.shape)), np.empty((trees, len(X)))
     for prediction, weight in zip(predictions, draws, strict=True):
         weight[:] = bootstrap(grower.random, len(X))
-        for leaf in grower.leaves(weight > 0, weight, weight[:, None] * targets):
+        for leaf in grower.leaves(weight > 0, weight > 0, weight, weight[:, None] * targets):
             if follow_up is None:
                 prediction[leaf] = np.average(targets, axis=0, weights=weight * leaf)
             else:
@@ -92,6 +93,6 @@ def boost(X, time, event, trees, depth, rate, subsample, seed):
         drawn = np.array([grower.random.below(2**32) < subsample * 2**32 for _ in time])
         slope = drawn * (event - shares.sum(axis=0))
         curvature = drawn * (shares * (1 - shares)).sum(axis=0)
-        for leaf in grower.leaves(curvature, curvature, slope[:, None]):
+        for leaf in grower.leaves(drawn, curvature, curvature, slope[:, None]):
             risk[leaf] += rate * slope[leaf].sum() / (curvature[leaf].sum() + 1)
     return risk
