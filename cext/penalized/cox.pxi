@@ -2,7 +2,9 @@
 # set is a tail of the cases. Efron's rule takes the k-th of d tied events against a mixture of
 # two tails: the one that starts with the tied events and, by k / d, the one that follows them.
 
-cdef double REACH = 300  # hazards are kept within exp(±REACH), so that their squares are finite
+# Hazards from exp(-600) to 1 are lifted by 2^432, near exp(300), so that their squares are finite.
+cdef double LOWEST_LOG_HAZARD = -600
+cdef double LIFT = 2.0 ** 432
 
 
 @cython.final
@@ -108,18 +110,17 @@ cdef class Cox(Loss):
             highest = larger(highest, if_above(self.share[i], zero, predictor[i], highest))
         for i in range(LANES):
             shift = max(shift, each(&highest)[i])
-        # The hazards are lifted by a power of 2, which the logarithms shed without rounding.
         for i in range(self.length):
             x = smaller(predictor[i] - every(shift), zero)
             self.hazard[i] = (
-                self.share[i] * exponential(larger(x, every(-2 * REACH))) * every(2.0 ** 432)
+                self.share[i] * exponential(larger(x, every(LOWEST_LOG_HAZARD))) * every(LIFT)
             )
             loss -= self.share[i] * self.target[i] * x
         self.sum_at_risk(self.hazard, self.by_event)
         for i in range(self.event_length):
             mass = in_lanes(self.mass)[i]
             x = if_above(mass, zero, self.by_event[i], every(1))
-            loss += mass * log_of_positive(x * every(2.0 ** -432))
+            loss += mass * log_of_positive(x * every(1 / LIFT))
             self.inverse[i] = every(1) / x
             self.by_event[i] = mass * self.inverse[i]
         self.sum_while_at_risk(self.by_event, self.by_case)
@@ -160,8 +161,7 @@ cdef class Cox(Loss):
 
     def times_hessian(self, const double[:, ::1] directions):
         """Each row of `directions` times the Hessian at the predictor last given to `at`."""
-        cdef Workspace space = Workspace()
-        cdef lanes* direction = space.take_lanes(self.length)
+        cdef lanes* direction = self.given
         cdef Py_ssize_t row, i
         if directions.shape[1] != self.n:
             raise ValueError("a direction must have one value for each case")

@@ -12,6 +12,7 @@ cdef class Loss(Workspace):
     cdef lanes* target
     cdef lanes* residual  # minus the gradient
     cdef lanes* fitted
+    cdef lanes* given  # a padded copy of a vector from Python
 
     def __init__(self, const double[:, ::1] target, const double[:, ::1] weights):
         cdef Py_ssize_t row, i
@@ -24,6 +25,7 @@ cdef class Loss(Workspace):
         self.target = self.take_lanes(self.n_outputs * self.length)
         self.residual = self.take_lanes(self.n_outputs * self.length)
         self.fitted = self.take_lanes(self.n_outputs * self.length)
+        self.given = self.take_lanes(self.n_outputs * self.length)
         for row in range(self.n_outputs):
             memcpy(self.target + row * self.length, &target[row, 0], self.n * sizeof(double))
         for row in range(self.n_weightings):
@@ -56,18 +58,19 @@ cdef class Loss(Workspace):
 
     def at(self, const double[:, ::1] predictor):
         """The loss and the residuals, outputs × cases, under the first row of weights."""
-        cdef lanes* padded
-        cdef Workspace space = Workspace()
         cdef Py_ssize_t k
-        if (predictor.shape[0], predictor.shape[1]) != (self.n_outputs, self.n):
+        cdef double value
+        if predictor.shape[0] != self.n_outputs or predictor.shape[1] != self.n:
             raise ValueError("the predictor must be outputs × cases")
-        padded = space.take_lanes(self.n_outputs * self.length)
+        residuals = np.empty((self.n_outputs, self.n))
+        cdef double[:, ::1] out = residuals
         for k in range(self.n_outputs):
-            memcpy(padded + k * self.length, &predictor[k, 0], self.n * sizeof(double))
+            memcpy(self.given + k * self.length, &predictor[k, 0], self.n * sizeof(double))
         self.choose(0)
-        value = self.evaluate(padded)
-        residual = np.asarray(<double[:self.n_outputs, :self.width]> each(self.residual))
-        return value, residual[:, :self.n].copy()
+        value = self.evaluate(self.given)
+        for k in range(self.n_outputs):
+            memcpy(&out[k, 0], self.residual + k * self.length, self.n * sizeof(double))
+        return value, residuals
 
 
 @cython.final

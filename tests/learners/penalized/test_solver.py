@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from coxdev import CoxDeviance
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -9,6 +10,7 @@ from tests.cohorts import FAMILIES, regression_cohort
 from tests.reference import penalized as twin
 from validomics.learners.penalized.response import Response
 from validomics.learners.penalized.solver import Penalties, solve_paths
+from validomics.learners.survival.partial_likelihood import Likelihood
 
 pytestmark = pytest.mark.kernel
 
@@ -130,3 +132,12 @@ def test_a_set_flag_stops_it(l1_ratio):
     X, y = regression_cohort("binomial")
     solution = solve(X, y, "binomial", *resample(60), stop=np.ones(1, np.uint8), l1_ratio=l1_ratio)
     assert not len(solution.entries)
+
+
+def test_cox_derivatives_equal_coxdevs(build):
+    X, y = regression_cohort("cox", 50, 3)
+    X, time, event = X - X.mean(axis=0), y[:, 0], y[:, 1] > 0
+    beta, ours, peer = 0.5 / X.std(axis=0), Likelihood(time, event), CoxDeviance(time, event)
+    np.testing.assert_allclose(ours.evaluate(X @ beta)[1], -peer(X @ beta).gradient / 2, atol=1e-11)
+    information = X.T @ (peer.information(X @ beta) @ X)
+    np.testing.assert_allclose(ours.information(X, beta), information, rtol=1e-10)

@@ -1,20 +1,19 @@
-"""Maximising Efron's partial likelihood under a ridge penalty, and choosing that penalty.
-
-coxdev supplies the likelihood and its derivatives in the linear predictor.
-"""
+"""Maximising Efron's partial likelihood under a ridge penalty, and choosing that penalty."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
-from coxdev import CoxDeviance
 from scipy import linalg, special
 from scipy.sparse.linalg import LinearOperator, cg
 
 from validomics.base.inputs import Floats
 from validomics.data.labels import Flags
+from validomics.learners.penalized import kernels
+from validomics.learners.penalized.response import Response
 
 _MOST_STEPS = 50
 _GAIN_TOLERANCE = 1e-10
@@ -40,32 +39,31 @@ class Fit:
 
 
 class Likelihood:
-    """Minus the log partial likelihood, as a function of the patients' log hazards.
-
-    coxdev cuts off log hazards at 30 above their mean, which one outlier can pass. So it is given
-    one more patient, who is never at risk, and whose log hazard lifts the mean to the maximum.
-    """
+    """Minus the log partial likelihood, as a function of the patients' log hazards."""
 
     def __init__(self, time: Floats, event: Flags) -> None:
-        self._deviance = CoxDeviance(np.append(time, -1), np.append(event, False))
+        response, ones = Response.of_vector("cox", event, time), np.ones(len(time))
+        self._order = response.cases(ones)
+        self._places = np.empty_like(self._order)
+        self._places[self._order] = np.arange(len(time))
+        self._loss = cast("kernels.compiled.Cox", response.loss(self._order, ones[None]))
 
     def evaluate(self, log_hazards: Floats) -> tuple[float, Floats]:
         """The value, up to a constant, and the residuals: minus its gradient."""
-        result = self._deviance(self._padded(log_hazards))
-        return result.deviance / 2, -result.gradient[:-1] / 2
+        mean, residuals = self._loss.at(log_hazards[None, self._order])
+        return mean * self._loss.n, residuals[0, self._places] * self._loss.n
 
     def curvature(self, log_hazards: Floats) -> Callable[[Floats], Floats]:
-        """Multiplication by the Hessian, for a vector or a matrix."""
-        hessian = self._deviance.information(self._padded(log_hazards))
-        return lambda values: (hessian @ np.concatenate([values, values[:1]]))[:-1]
+        """Multiplication of a vector by the Hessian, until the likelihood is next used."""
+        self.evaluate(log_hazards)
+        return lambda vector: (
+            self._loss.times_hessian(vector[None, self._order])[0, self._places] * self._loss.n
+        )
 
     def information(self, design: Floats, coefficients: Floats) -> Floats:
-        return design.T @ self.curvature(design @ coefficients)(design)
-
-    @staticmethod
-    def _padded(log_hazards: Floats) -> Floats:
-        below = log_hazards - log_hazards.max()
-        return np.append(below, -below.sum())
+        self.evaluate(design @ coefficients)
+        columns = np.ascontiguousarray(design.take(self._order, axis=0).T)
+        return columns @ self._loss.times_hessian(columns).T * self._loss.n
 
 
 def maximise(
