@@ -22,6 +22,7 @@ nav:
       - vignettes/classifier.md
       - vignettes/sample-size.md
       - vignettes/survival.md
+      - vignettes/challenge.md
       - vignettes/arrays.md
       - "In R: the BCR/ABL fusion": vignettes/leukaemia.md
   - Yes/no outcomes:
@@ -33,6 +34,7 @@ nav:
   - Survival:
       - prognosis.md
       - leaderboard.md
+      - challenge.md
       - concordance.md
       - attractors.md
   - Arrays and pathways:

@@ -11,6 +11,8 @@ from .arrays.snm import snm as snm
 from .base.estimates import Comparison as Comparison
 from .base.estimates import Estimate as Estimate
 from .challenge.leaderboard import leaderboard as leaderboard
+from .challenge.rerun.run import run_challenge as run_challenge
+from .challenge.rerun.starter import write_starter_kit as write_starter_kit
 from .datasets.gse1992 import load_gse1992 as load_gse1992
 from .discrimination.auc import auc as auc
 from .discrimination.auc import compare_auc as compare_auc

@@ -21,6 +21,7 @@ COMMANDS = {
     "predict": "apply a frozen model to new samples",
     "leaderboard": "score, rank and combine survival predictions",
     "prognosis": "find out what the genes add to a clinical survival model",
+    "challenge": "run entrants' code in a sandbox, and rank it",
     "enrich": "find the pathways that a gene list is rich in",
     "mas5": "turn CEL files into a quality-checked log2 matrix",
 }

@@ -26,6 +26,7 @@ _RECORDS: dict[str, dict[str, str]] = {
         "Estimate": "Estimate",
     },
     "bioc.containers": {"Experiment": "Experiment"},
+    "challenge.rerun.result": {"ChallengeResult": "ChallengeResult"},
     "challenge.result": {"Leaderboard": "Leaderboard"},
     "challenge.submissions": {"Rejection": "Rejection"},
     "data.clinical": {"ClinicalEncoding": "ClinicalEncoding", "Variable": "Variable"},

@@ -1,0 +1,1 @@
+"""A challenge whose entries are code, which is rerun in a sandbox."""
