@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import validomics as vo
-from validomics.challenge.outcomes import outcome_columns, set_column
+from validomics.challenge.outcomes import set_column
 from validomics.challenge.report import Page
 from validomics.challenge.result import Leaderboard
 from validomics.cli import main
@@ -172,21 +172,11 @@ def test_earlier_results_are_replaced_only_on_request_and_wholly(tmp_path, patie
     patients.loc["P-000", "time"] = np.nan
     words = write(tmp_path, patients, risks)
     assert main(words) == 0
-    assert "want of an outcome" in (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert "having no outcome" in (tmp_path / "out" / "report.html").read_text("utf-8")
     assert main([*words, "--test-sets", "none"]) == 2
     assert (tmp_path / "out" / "set_scores.csv").exists()
     assert main([*words, "--test-sets", "none", "--overwrite"]) == 0
     assert not (tmp_path / "out" / "set_scores.csv").exists()
-
-
-def test_outcome_columns_are_taken_only_when_certain():
-    def found(*names):
-        return outcome_columns(pd.DataFrame(columns=list(names)))
-
-    assert found("age_years", "OS_MONTHS", "er_status", "OS_STATUS") == ("OS_MONTHS", "OS_STATUS")
-    for names in ("age_years", "event"), ("time", "er_status"), ("time", "os_event", "dss_event"):
-        with pytest.raises(ValueError, match=r"name the \w+ column"):
-            found(*names)
 
 
 @pytest.mark.usefixtures("no_figures")

@@ -101,3 +101,36 @@ def test_a_second_cohort_is_not_judged_on_another_endpoint(cohort, capsys):
     table.rename(columns=lambda name: name.replace("OS_", "RFS_")).to_csv("second.csv")
     assert main(["prognosis", "first.csv", "--clinical", "age", "--validation", "second.csv"]) == 2
     assert "no column 'OS_MONTHS'" in capsys.readouterr().err
+
+
+def clinical_only(*words):
+    return main(["prognosis", *words, *QUICK[:-1], "cox:clinical", "-o", "out", "--overwrite"])
+
+
+def test_files_of_other_shapes_give_the_same_answer(cohort, tmp_path, capsys):
+    table = pd.read_csv("samples.csv", index_col=0).rename_axis("PATIENT_ID")
+    dead, months = table["OS_STATUS"] == "1:DECEASED", table["OS_MONTHS"]
+    assert clinical_only("samples.csv", "--clinical", "age") == 0
+    expected = pd.read_csv("out/models.csv")
+
+    table[["age"]].assign(
+        vital_status=dead.map({True: "Dead", False: "Alive"}),
+        months_to_death=months.where(dead),
+        months_to_last_follow_up=months.mask(dead),
+    ).to_csv("gdc.tsv", sep="\t", na_rep="'--")
+    table.assign(PFI=~dead, **{"PFI.time": 1}).to_csv("two.csv")
+    table[["OS_MONTHS", "OS_STATUS"]].to_csv("data_clinical_patient.txt", sep="\t")
+    samples = table[["age"]].assign(SAMPLE_ID=table.index + "-01")
+    samples.to_csv("data_clinical_sample.txt", sep="\t")
+    (tmp_path / "titled.txt").write_text("id:age\n" + table.to_csv(sep="~"))
+    for words in (
+        "gdc.tsv",
+        "two.csv --time OS_MONTHS",
+        "data_clinical_patient.txt",
+        "data_clinical_sample.txt",
+        "titled.txt --header-line titled.txt=2 --separator titled.txt=~",
+    ):
+        assert clinical_only(*words.split(), "--clinical", "age") == 0
+        pd.testing.assert_frame_equal(pd.read_csv("out/models.csv"), expected)
+    assert "'months_to_last_follow_up'" in capsys.readouterr().out
+    assert clinical_only("gdc.tsv", "--clinical", "age,months_to_last_follow_up") == 2

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
 
-from validomics.base.inputs import listing
 from validomics.challenge.leaderboard import leaderboard
-from validomics.challenge.outcomes import outcome_columns, set_column
+from validomics.challenge.outcomes import set_column, with_outcomes
 from validomics.challenge.phases import HIDDEN_NAMES, LIVE_NAMES, phase_members
 from validomics.challenge.result import Leaderboard
 from validomics.challenge.submissions import (
@@ -21,8 +20,15 @@ from validomics.challenge.submissions import (
     read_manifest,
     read_submissions,
 )
-from validomics.data.labels import event_indicator, label_key
+from validomics.data.labels import label_key
 from validomics.files import find_column, parse_numbers, read_samples
+from validomics.files.layout import UNSTATED, Stated
+from validomics.survival.endpoints import (
+    EndpointColumns,
+    event_flags,
+    find_endpoint,
+    second_endpoint,
+)
 
 
 @dataclass(frozen=True)
@@ -35,8 +41,7 @@ class Challenge:
     """
 
     patients: pd.DataFrame
-    time: str
-    event: str
+    endpoint: EndpointColumns
     event_value: str | None
     phases: pd.Series | None
     submissions: Submissions
@@ -55,11 +60,14 @@ class Challenge:
         event_value: str | None,
         sets: str | None,
         phases: Sequence[str] | None,
-        second_endpoint: Sequence[str | None] = (),
         output: Path | None = None,
+        stated: Callable[[Path], Stated] = lambda _: UNSTATED,
+        not_models: Sequence[str | None] = (),
     ) -> Self:
-        patients = read_samples(outcomes, id_column, [name for name in (time, event) if name])
-        time, event = outcome_columns(patients, time, event)
+        """`stated` gives what the user said of a file; `not_models` are further outcome columns."""
+        named = [name for name in (time, event) if name]
+        patients = read_samples(outcomes, id_column, named, **asdict(stated(outcomes)))
+        endpoint = find_endpoint(patients, time, event)
         if sets is None:
             sets = set_column(patients)
         else:
@@ -67,11 +75,11 @@ class Challenge:
         if phases and not sets:
             raise ValueError("--phases orders the test sets, so name their column with --test-sets")
         membership = _phase_of(patients[sets], phases) if sets else None
-        entries = read_manifest(manifest) if manifest else None
-        not_models = [name for name in (time, event, sets, *second_endpoint) if name]
+        entries = read_manifest(manifest, stated(manifest)) if manifest else None
+        skipped = [name for name in (*endpoint.columns, sets, *not_models) if name]
         other_paths = [path for path in (outcomes, manifest, output) if path]
-        submissions = read_submissions(predictions, not_models, other_paths)
-        return cls(patients, time, event, event_value, membership, submissions, entries)
+        submissions = read_submissions(predictions, skipped, other_paths, stated(predictions))
+        return cls(patients, endpoint, event_value, membership, submissions, entries)
 
     @property
     def has_live_phase(self) -> bool:
@@ -80,16 +88,18 @@ class Challenge:
             return names[0] not in HIDDEN_NAMES
         return bool(LIVE_NAMES.intersection(names))
 
-    def live_board(self, method: str, horizon: float | None) -> tuple[Leaderboard, list[Rejection]]:
+    def live_board(
+        self, method: str, horizon: float | None
+    ) -> tuple[Leaderboard, list[Rejection], list[str]]:
         """Every model on the first test set, made as if no other patient existed."""
         if self.phases is None:
             raise ValueError("the live page needs --test-sets, the column that says who is hidden")
         if label_key(first := self.phases.cat.categories[0]) in HIDDEN_NAMES:
             raise ValueError(f"the live page shows the first test set, but that is {first!r}")
-        patients, _ = self._with_outcomes(self.patients[self.phases.cat.codes == 0])
+        patients, notes = self._with_outcomes(self.patients[self.phases.cat.codes == 0])
         risks, rejected, manifest = self._entrants(patients.index)
         board = leaderboard(
-            *self._follow_up(patients, self.time, self.event, self.event_value),
+            *self._follow_up(patients, self.endpoint, self.event_value),
             risks,
             method=method,
             horizon=horizon,
@@ -101,7 +111,7 @@ class Challenge:
             permutations=0,
             communities=0,
         )
-        return board, rejected
+        return board, rejected, notes
 
     def final_board(
         self,
@@ -128,14 +138,14 @@ class Challenge:
                     f"{' or '.join(settings['phases'])}: {unscored:,}."
                 )
         if second:
-            time = find_column(patients, second[0] or self.time)
-            event = find_column(patients, second[1])
-            settings["second_endpoint"] = self._follow_up(patients, time, event, second[2])
+            other = second_endpoint(patients, self.endpoint, *second[:2])
+            notes += [f"Second endpoint. {other.describe(patients, second[2])}"]
+            settings["second_endpoint"] = self._follow_up(patients, other, second[2])
         cuts = {find_column(patients, name): points for name, points in subgroups.items()}
         variables = {n: parse_numbers(patients[n]) if cuts[n] else patients[n] for n in cuts}
         risks, rejected, manifest = self._entrants(patients.index)
         board = leaderboard(
-            *self._follow_up(patients, self.time, self.event, self.event_value),
+            *self._follow_up(patients, self.endpoint, self.event_value),
             risks,
             manifest=manifest,
             subgroups=variables or None,
@@ -145,21 +155,15 @@ class Challenge:
         return board, rejected, notes
 
     def _with_outcomes(self, patients: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-        known = patients[self.time].notna() & patients[self.event].notna()
-        if not known.any():
-            raise ValueError(f"no patient to score has both {self.time!r} and {self.event!r}")
-        note = (
-            f"Left out for every model, for want of an outcome: {listing(patients.index[~known])}."
-        )
-        return patients[known], [] if known.all() else [note]
+        known, notes = with_outcomes(patients, self.endpoint, self.event_value)
+        return known, [self.endpoint.describe(known, self.event_value), *notes]
 
     @staticmethod
     def _follow_up(
-        patients: pd.DataFrame, time: str, event: str, event_value: str | None
+        patients: pd.DataFrame, endpoint: EndpointColumns, event_value: str | None
     ) -> tuple[pd.Series, pd.Series]:
-        stated = patients[event].dropna()
-        flags = pd.Series(event_indicator(stated, event_value, event), stated.index, dtype=float)
-        return parse_numbers(patients[time]), flags.reindex(patients.index)
+        time, labels = endpoint.read(patients, event_value)
+        return time, event_flags(labels, event_value)
 
     def _entrants(
         self, patients: pd.Index

@@ -1,4 +1,4 @@
-"""Finding the follow-up and the test sets in a table of patients."""
+"""The patients who can be scored, and the column of their test sets."""
 
 from __future__ import annotations
 
@@ -8,40 +8,26 @@ from validomics.base.inputs import listing
 from validomics.base.names import column_key
 from validomics.challenge.phases import KNOWN_SET_NAMES, TRAINING_NAMES
 from validomics.data.labels import label_key
-from validomics.files import find_column
-from validomics.survival.follow_up import EVENT_WORDS, TIME_WORDS, names_with
+from validomics.survival.endpoints import EndpointColumns
 
 _SET_COLUMNS = {"set", "testset", "phase", "split"}
-# `er_status` and `age_years` hold the words too, so a name is taken only if all its words fit.
-_QUALIFIERS = {"os", "dss", "dfs", "rfs", "pfs", "dmfs", "overall", "survival", "surv", "vital"}
-_QUALIFIERS |= {"follow", "up", "in", "to"}
 
 
-def outcome_columns(
-    table: pd.DataFrame, time: str | None = None, event: str | None = None
-) -> tuple[str, str]:
-    """The time and event columns: those named, or else the only ones that could be meant."""
-    time = find_column(table, time) if time else _sole(table, "time", TIME_WORDS, EVENT_WORDS)
-    rest = table.drop(columns=time)
-    return time, find_column(rest, event) if event else _sole(rest, "event", EVENT_WORDS)
-
-
-def _sole(
-    table: pd.DataFrame, role: str, words: frozenset[str], also: frozenset[str] = frozenset()
-) -> str:
-    found = [name for name in table if column_key(name) == role] or names_with(
-        words, table.columns, only=words | also | _QUALIFIERS
-    )
-    if len(found) != 1:
-        raise ValueError(
-            f"name the {role} column with --{role}; "
-            + (
-                f"it could be any of {listing(found)}"
-                if found
-                else f"there are {listing(table, 30)}"
-            )
-        )
-    return found[0]
+def with_outcomes(
+    patients: pd.DataFrame, endpoint: EndpointColumns, event_value: str | None
+) -> tuple[pd.DataFrame, list[str]]:
+    """The patients with a usable outcome, and notes that list the others."""
+    time, labels = endpoint.read(patients, event_value)
+    lacks = {"no outcome": time.isna() | labels.isna(), "a negative time": time < 0}
+    lost = lacks["no outcome"] | lacks["a negative time"]
+    if lost.all():
+        raise ValueError(f"no patient to score has both {endpoint.time!r} and {endpoint.event!r}")
+    notes = [
+        f"Left out for every model, for having {what}: {who.sum():,} ({listing(time.index[who])})."
+        for what, who in lacks.items()
+        if who.any()
+    ]
+    return patients[~lost], notes
 
 
 def set_column(table: pd.DataFrame) -> str | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +18,13 @@ from validomics.base.names import column_key
 from validomics.data.labels import event_indicator
 from validomics.files import match_ids, parse_numbers, read_table
 from validomics.files.cells import plain_numbers
+from validomics.files.layout import UNSTATED, Stated
 from validomics.files.source import readable_name
 from validomics.files.tables import default_id, read_cells
 from validomics.files.unpacking import check_full_size
 
 _EXTENSION = re.compile(r"(\.(csv|tsv|txt|tab|xlsx?|ods))?(\.(gz|bz2|xz|zip))?$", re.IGNORECASE)
+_MANIFEST_COLUMNS = ("model", "team", "date", "selected")
 _RISK_COLUMNS = ({"risk", "riskscore"}, {"prediction", "pred", "score"})
 
 
@@ -101,7 +103,10 @@ class Submissions:
 
 
 def read_submissions(
-    path: Path, not_models: Collection[str] = (), other_paths: Collection[Path] = ()
+    path: Path,
+    not_models: Collection[str] = (),
+    other_paths: Collection[Path] = (),
+    stated: Stated = UNSTATED,
 ) -> Submissions:
     """Read one table with a column for each model, or a folder with a file for each.
 
@@ -109,9 +114,12 @@ def read_submissions(
         path: The table or folder.
         not_models: Columns of the table to pass over, such as the outcomes.
         other_paths: Files and folders to pass over, with any subfolder that holds one.
+        stated: The header's line and the separator of the table, or of every file in the folder.
     """
     if not path.is_dir():
-        sheet, skipped = _read_sheet(path), {column_key(name) for name in not_models}
+        sheet, skipped = _read_sheet(path, stated), {column_key(name) for name in not_models}
+        if repeated := sheet.attrs.get("repeated"):
+            raise ValueError(f"{path} has two different columns named {repeated[0]!r}; rename one")
         cells = {name: c for name, c in sheet.cells.items() if column_key(name) not in skipped}
         return Submissions([replace(sheet, cells=cells)], [])
     resolved = [other.resolve() for other in other_paths]
@@ -130,7 +138,7 @@ def read_submissions(
             unreadable.append(Rejection(name, "several files have this name", file.name))
             continue
         try:
-            sheet = _read_model(file, name)
+            sheet = _read_model(file, name, stated)
         except (ValueError, OSError, MemoryError) as error:
             cause = "the file is not a table of one risk for each patient ID"
             unreadable.append(Rejection(name, cause, str(error)))
@@ -146,8 +154,8 @@ def model_name(file_name: str) -> str:
     return _EXTENSION.sub("", readable_name(file_name), count=1)
 
 
-def _read_sheet(path: Path) -> Sheet:
-    table = read_cells(path)
+def _read_sheet(path: Path, stated: Stated) -> Sheet:
+    table = read_cells(path, stated=stated)
     id_column, attrs = default_id(table), table.attrs
     columns = dict(zip(table.columns, table.to_numpy().T, strict=True))
     ids = columns.pop(id_column).tolist()
@@ -155,21 +163,21 @@ def _read_sheet(path: Path) -> Sheet:
     return Sheet(ids, columns, list(table.columns), attrs)
 
 
-def _read_model(file: Path, name: str) -> Sheet:
+def _read_model(file: Path, name: str, stated: Stated) -> Sheet:
     check_full_size(file, limits.MAX_SUBMISSION_BYTES)
-    sheet = _read_sheet(file)
+    sheet = _read_sheet(file, stated)
     found = list(sheet.cells)
     if len(found) > 1:
         named = ([c for c in sheet.cells if column_key(c) in keys] for keys in _RISK_COLUMNS)
         found = next(filter(None, named), [])
-    if len(found) != 1:
+    if len(found) != 1 or "risk" in map(column_key, sheet.attrs.get("repeated", ())):
         raise ValueError(f"it needs IDs and one column 'risk', but has {listing(sheet.header)}")
     return replace(sheet, cells={name: sheet.cells[found[0]]})
 
 
-def read_manifest(path: Path) -> pd.DataFrame:
+def read_manifest(path: Path, stated: Stated = UNSTATED) -> pd.DataFrame:
     """The manifest by model, which is named in a column `model` or else in the first."""
-    table = read_table(path).rename(columns=column_key)
+    table = read_table(path, _MANIFEST_COLUMNS, **asdict(stated)).rename(columns=column_key)
     if table.columns.has_duplicates:
         raise ValueError(f"{path} repeats a column: it has {listing(table.columns, 30)}")
     names = table.pop("model" if "model" in table else table.columns[0])

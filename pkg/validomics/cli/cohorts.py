@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import argparse
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from validomics.cli.options import stated_layout
 
 if TYPE_CHECKING:
     from validomics.files import Cohort
@@ -24,6 +27,26 @@ def check_cohort_options(arguments: argparse.Namespace) -> None:
         raise ValueError("give --split or --validation, not both")
     if arguments.training and not arguments.split:
         raise ValueError("--training names a label of the --split column, so it needs --split")
+
+
+def load_cohort(
+    arguments: argparse.Namespace, expression: Path, samples: Path | None, **options: Any
+) -> Cohort:
+    """`read_cohort`, with all that `add_reading_options` lets the user say of the two files."""
+    from validomics.files import read_cohort
+
+    of_matrix, of_samples = (stated_layout(arguments, path) for path in (expression, samples))
+    return read_cohort(
+        expression,
+        samples,
+        id_column=arguments.id_column,
+        genes_in=arguments.genes_in,
+        header_line=of_matrix.header_line,
+        separator=of_matrix.separator,
+        samples_header_line=of_samples.header_line,
+        samples_separator=of_samples.separator,
+        **options,
+    )
 
 
 def choose_cohorts(

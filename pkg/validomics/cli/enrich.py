@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import argparse
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from validomics.cli.options import add_output_options
+from validomics.cli.options import add_layout_options, add_output_options, stated_layout
 
 _REPORTED = (
     "genes",
@@ -67,6 +68,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--protein-functions", action="store_true", help="add that table (needs Bioconductor)"
     )
     parser.add_argument("--no-report", action="store_true", help="write only the tables")
+    add_layout_options(parser)
     add_output_options(parser, "enrich")
 
 
@@ -77,11 +79,12 @@ def run(arguments: argparse.Namespace) -> None:
     from validomics.pathways.readers import read_annotation, read_gene_list
     from validomics.pathways.report import enrichment_page, summary
 
+    layout = asdict(stated_layout(arguments, arguments.expression))
     genes = read_gene_list(arguments.genes, arguments.column)
     if arguments.universe:
         universe = read_gene_list(arguments.universe, arguments.universe_column)
     else:
-        universe = read_expression(arguments.expression, features=genes).columns.tolist()
+        universe = read_expression(arguments.expression, features=genes, **layout).columns.tolist()
     annotation = arguments.annotation
     if arguments.annotation_columns:
         if annotation is None:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import argparse
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from validomics.cli.options import (
     add_id_option,
+    add_layout_options,
     add_output_options,
     add_run_options,
     add_survival_options,
     names,
+    stated_layout,
 )
 
 if TYPE_CHECKING:
@@ -31,10 +34,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "a folder with a file for each",
     )
     add_id_option(parser)
+    add_layout_options(parser)
     add_survival_options(parser)
     add = parser.add_argument_group("further scores").add_argument
     add("--second-event", metavar="COLUMN", help="event of a second endpoint")
-    add("--second-time", metavar="COLUMN", help="its time (default: that of the first)")
+    add("--second-time", metavar="COLUMN", help="its time (default: its own, or else the first's)")
     add("--second-event-value", metavar="LABEL", help="its label of an event")
     add(
         "--subgroup",
@@ -81,15 +85,16 @@ def run(arguments: argparse.Namespace) -> None:
         event_value=a.event_value,
         sets=a.test_sets,
         phases=a.phases,
-        second_endpoint=(a.second_time, a.second_event),
+        not_models=(a.second_time, a.second_event),
+        stated=partial(stated_layout, a),
         output=a.output,
     )
     files = {} if a.live else _final_files(challenge, a)
     if a.live or challenge.has_live_phase:
-        board, rejected = challenge.live_board(a.method, a.horizon)
+        board, rejected, notes = challenge.live_board(a.method, a.horizon)
         files["live.html"] = report.live_page(board, rejected)
         if a.live:
-            _show(board, rejected, [])
+            _show(board, rejected, notes)
     write_results(a.output, files, a.overwrite)
     if "live.html" in files:
         print(f"Page for the entrants: {a.output / 'live.html'}")
@@ -116,7 +121,8 @@ def _final_files(challenge: Challenge, a: argparse.Namespace) -> dict:
     )
     _show(board, rejected, notes)
     inputs = {"outcomes": a.outcomes, "predictions": a.predictions, "manifest": a.manifest}
-    inputs |= {"time": challenge.time, "event": challenge.event, "event value": a.event_value}
+    inputs |= {"time": challenge.endpoint.time, "event": challenge.endpoint.event}
+    inputs |= {"last contact": challenge.endpoint.last_contact, "event value": a.event_value}
     inputs |= {"second time": a.second_time, "second event": a.second_event}
     settings = {name: value for name, value in inputs.items() if value is not None}
     return report.result_files(board, rejected, notes, settings)

@@ -4,6 +4,13 @@ from __future__ import annotations
 
 import argparse
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from validomics.files.layout import Stated
+
+_TABLES = ["expression", "samples", "validation", "copy_number", "validation_copy_number"]
+_TABLES += ["outcomes", "predictions", "manifest"]
 
 
 def add_output_options(parser: argparse.ArgumentParser, command: str) -> None:
@@ -33,8 +40,51 @@ def add_id_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--id-column", metavar="COLUMN", help="the sample table's IDs, if unclear")
 
 
+def add_layout_options(parser: argparse.ArgumentParser) -> None:
+    for option, value, meaning in (
+        ("--header-line", "N", "the line with that table's column names"),
+        ("--separator", "CHAR", "what stands between its cells, such as ';' or tab"),
+    ):
+        parser.add_argument(
+            option,
+            action="append",
+            default=[],
+            metavar=f"FILE={value}",
+            help=f"{meaning}, if unclear",
+        )
+
+
+def stated_layout(arguments: argparse.Namespace, path: Path | None) -> Stated:
+    """What `--header-line` and `--separator` say of one of the command's tables."""
+    from validomics.files.layout import Stated
+
+    given = [vars(arguments).get(name) for name in _TABLES]
+    tables = [p for one in given if one for p in (one if isinstance(one, list) else [one])]
+    said = {}
+    for option in ("header_line", "separator"):
+        for text in getattr(arguments, option):
+            file, _, value = text.rpartition("=")
+            meant = {p for p in tables if file and p.resolve() == Path(file).resolve()}
+            meant = meant or {p for p in tables if p.name == file}
+            if len({p.resolve() for p in meant}) != 1 or (
+                option == "header_line" and not value.isdecimal()
+            ):
+                example = (
+                    f"{tables[0] if tables else 'FILE'}={'2' if option == 'header_line' else 'tab'}"
+                )
+                raise ValueError(
+                    f"--{option.replace('_', '-')} names one of the command's tables and its "
+                    f"value, as in {example}; got {text!r}"
+                )
+            if path in meant:
+                said[option] = value
+    line = said.get("header_line")
+    return Stated(None if line is None else int(line), said.get("separator"))
+
+
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
     add_id_option(parser)
+    add_layout_options(parser)
     parser.add_argument(
         "--genes-in", choices=("rows", "columns"), help="where the matrix has its genes, if unclear"
     )

@@ -6,6 +6,7 @@ import argparse
 from pathlib import Path
 
 import validomics as vo
+from validomics.cli.cohorts import load_cohort
 from validomics.cli.options import add_reading_options
 
 
@@ -37,12 +38,8 @@ def run(arguments: argparse.Namespace) -> None:
         raise ValueError(
             f"this model needs the covariates {needed}: give their table with --samples"
         )
-    cohort = vo.read_cohort(
-        arguments.expression,
-        arguments.samples,
-        id_column=arguments.id_column,
-        genes_in=arguments.genes_in,
-        features=model.features,
+    cohort = load_cohort(
+        arguments, arguments.expression, arguments.samples, features=model.features
     )
     predictions = model.predict(cohort.expression, cohort.samples, threshold=arguments.threshold)
     write_table(predictions, arguments.output, arguments.overwrite)

@@ -11,19 +11,27 @@ import pandas as pd
 
 import validomics as vo
 from validomics.base.inputs import listing
-from validomics.challenge.outcomes import outcome_columns
-from validomics.cli.cohorts import add_cohort_options, check_cohort_options, choose_cohorts
+from validomics.challenge.outcomes import with_outcomes
+from validomics.cli.cohorts import (
+    add_cohort_options,
+    check_cohort_options,
+    choose_cohorts,
+    load_cohort,
+)
 from validomics.cli.options import (
     add_output_options,
     add_reading_options,
     add_run_options,
     add_survival_options,
     names,
+    stated_layout,
 )
-from validomics.files import Cohort, find_column, read_cohort, read_samples
+from validomics.files import Cohort, find_column
+from validomics.files.cohort import read_patients, without_outcomes
 from validomics.files.subsets import repeated_patients
 from validomics.learners.features.signature import read_profile
 from validomics.learners.survival.ensembles import WinnerEnsemble
+from validomics.survival.endpoints import EndpointColumns, find_endpoint
 
 Parts = dict[str, Any]
 
@@ -113,10 +121,14 @@ def _read(arguments: argparse.Namespace) -> tuple[Parts, Parts | None, list[str]
         expression = arguments.validation[0] if arguments.expression else None
         files = expression, arguments.validation[-1], arguments.validation_copy_number
         second, second_copies = _cohort(*files, arguments, first)
+    # A second cohort must have the same columns, or it could be judged on another endpoint.
+    endpoint = find_endpoint(first.samples, arguments.time, arguments.event)
     first, second, notes = choose_cohorts(arguments, first, second)
     _refuse_repeated_patients([first, second] if second else [first])
-    validation = _parts(second, second_copies, arguments) if second else None
-    return _parts(first, copies, arguments), validation, notes
+    training = _parts(first, copies, endpoint, arguments, notes)
+    validation = _parts(second, second_copies, endpoint, arguments, notes) if second else None
+    reading = endpoint.describe(first.samples, arguments.event_value)
+    return training, validation, list(dict.fromkeys([reading, *notes]))
 
 
 def _cohort(
@@ -126,24 +138,17 @@ def _cohort(
     arguments: argparse.Namespace,
     training: Cohort | None = None,
 ) -> tuple[Cohort, pd.DataFrame | None]:
-    """The patients with an outcome who are in every file, and the copy numbers."""
-    outcomes = [arguments.time, arguments.event]
-    if not (all(outcomes) and (expression or copy_number)):
-        table = read_samples(samples, arguments.id_column, arguments.clinical)
-        outcomes = list(outcome_columns(table, *outcomes))
-    # A second cohort must have the same columns, or it could be judged on another endpoint.
-    arguments.time, arguments.event = outcomes
-    how = {"outcomes": outcomes, "id_column": arguments.id_column, "genes_in": arguments.genes_in}
-    copies = read_cohort(copy_number, samples, **how) if copy_number else None
+    """The patients who are in every file, with an outcome or not, and the copy numbers."""
+    named = [arguments.time, arguments.event, *arguments.clinical, *arguments.categorical]
+    columns = [name for name in named if name]
+    copies = load_cohort(arguments, copy_number, samples, columns=columns) if copy_number else None
     if expression:
-        cohort = read_cohort(expression, samples, **how, training=training)
+        cohort = load_cohort(arguments, expression, samples, columns=columns, training=training)
     elif copies:
         cohort = replace(copies, expression=copies.samples[[]])
     else:
-        known = table.dropna(subset=outcomes)
-        gone = table.index.difference(known.index)
-        note = f"Samples left out for having no outcome: {len(gone):,} ({listing(gone)})."
-        cohort = Cohort(known[[]], known, (note,) if len(gone) else ())
+        stated = stated_layout(arguments, samples)
+        cohort = read_patients(samples, arguments.id_column, columns, stated)
     if copies and expression:
         both = cohort.samples.index.isin(copies.samples.index)
         cohort = Cohort(cohort.expression[both], cohort.samples[both], cohort.notes + copies.notes)
@@ -161,18 +166,33 @@ def _refuse_repeated_patients(cohorts: list[Cohort]) -> None:
         )
 
 
-def _parts(cohort: Cohort, copies: pd.DataFrame | None, arguments: argparse.Namespace) -> Parts:
-    table = cohort.samples
-    time, event = outcome_columns(table, arguments.time, arguments.event)
+def _parts(
+    cohort: Cohort,
+    copies: pd.DataFrame | None,
+    endpoint: EndpointColumns,
+    arguments: argparse.Namespace,
+    notes: list[str],
+) -> Parts:
+    table, left_out = with_outcomes(cohort.samples, endpoint, arguments.event_value)
+    notes += left_out
+    time, event = endpoint.read(table, arguments.event_value)
+    outcomes = table[[find_column(table, name) for name in endpoint.columns]]
     wanted = [*arguments.clinical, *arguments.categorical]
     clinical = list(dict.fromkeys(find_column(table, name) for name in wanted))
+    if endpoint.last_contact and (leaks := [name for name in clinical if name in outcomes]):
+        raise ValueError(f"{leaks[0]!r} is part of the outcome, so it cannot be a predictor")
     categories = {find_column(table, name): "category" for name in arguments.categorical}
+
+    def features(matrix: pd.DataFrame) -> pd.DataFrame:
+        rows = matrix if matrix.index.equals(table.index) else matrix.loc[table.index]
+        return without_outcomes(rows, outcomes, notes)
+
     return {
-        "time": table[time],
-        "event": table[event],
-        "expression": cohort.expression if arguments.expression else None,
+        "time": time,
+        "event": event,
+        "expression": features(cohort.expression) if arguments.expression else None,
         "clinical": table[clinical].astype(categories) if clinical else None,
-        "copy_number": None if copies is None else copies.loc[table.index],
+        "copy_number": None if copies is None else features(copies),
     }
 
 

@@ -11,7 +11,12 @@ from typing import Any
 
 import validomics as vo
 from validomics.base.extras import install_advice
-from validomics.cli.cohorts import add_cohort_options, check_cohort_options, choose_cohorts
+from validomics.cli.cohorts import (
+    add_cohort_options,
+    check_cohort_options,
+    choose_cohorts,
+    load_cohort,
+)
 from validomics.cli.enrich import add_pathway_options
 from validomics.cli.options import add_output_options, add_reading_options, add_run_options, names
 
@@ -130,11 +135,10 @@ def _read(arguments: argparse.Namespace) -> tuple[dict[str, Any], dict[str, Any]
     from validomics.files.subsets import repeated_patients
 
     check_cohort_options(arguments)
-    how = {"id_column": arguments.id_column, "genes_in": arguments.genes_in}
-    how["outcomes"] = [arguments.outcome]
-    first, second = vo.read_cohort(arguments.expression, arguments.samples, **how), None
+    how = {"outcomes": [arguments.outcome]}
+    first, second = load_cohort(arguments, arguments.expression, arguments.samples, **how), None
     if arguments.validation:
-        second = vo.read_cohort(*arguments.validation, **how, training=first)
+        second = load_cohort(arguments, *arguments.validation, **how, training=first)
     named = (repeated_patients(cohort.samples) for cohort in (first, second) if cohort)
     patients = None if arguments.groups else next(filter(None, named), None)
     first, second, notes = choose_cohorts(arguments, first, second)

@@ -125,7 +125,8 @@ def read_cells(
             found, notes = formats.cls_samples(source)
             attrs.update(positional=True, notes=tuple(notes))
         else:
-            found, attrs["separator"] = _plain_columns(source, columns, stated)
+            found, told = _plain_columns(source, columns, stated)
+            attrs.update(told)
         if "separator" not in attrs:
             stated.require_nothing(source.name)
     marks = {
@@ -147,7 +148,7 @@ def read_cells(
 
 def _plain_columns(
     source: Source, expected: Sequence[str], stated: Stated
-) -> tuple[formats.Columns, str]:
+) -> tuple[formats.Columns, dict[str, object]]:
     layout = find_layout(source, expected, stated=stated)
     body = b"".join(layout.lines) + source.stream.read()
     found = _regular_columns(body.decode(), layout) or _checked_columns(body, layout, source.name)
@@ -167,7 +168,8 @@ def _plain_columns(
         if column_key(name) in wanted or not versions.keys().isdisjoint(numbered):
             raise ValueError(f"{source.name} has two different columns named {name!r}; rename one")
         columns |= numbered
-    return columns, layout.separator
+    repeated = tuple(name for name, same in versions.items() if len(same) > 1)
+    return columns, {"separator": layout.separator} | ({"repeated": repeated} if repeated else {})
 
 
 def _regular_columns(text: str, layout: Layout) -> list[list[str]] | None:

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
-from collections.abc import Iterable, Iterator, Set
 from typing import Any
 
 import numpy as np
@@ -16,14 +14,12 @@ from validomics._core.concordance_order import sort_columns
 from validomics.base.inputs import Floats, as_vector, group_codes, listing
 from validomics.data.labels import Flags, event_indicator
 from validomics.data.times import as_horizon, as_times, follow_up_times, is_duration, not_negative
+from validomics.survival.endpoints import target_endpoint
 
 Entries = NDArray[np.uint64]  # columns as the kernel sorts them, one to a row
 _FLOAT = np.dtype(np.float64)
 
 METHODS = {"harrell": "Harrell's C", "uno": "Uno's C", "dream": "Challenge C"}
-
-TIME_WORDS = frozenset({"time", "futime", "duration", "days", "months", "years", "followup"})
-EVENT_WORDS = frozenset({"event", "status", "fustat", "dead", "death", "died", "observed"})
 
 
 def sorted_vector(values: Any, name: str, allow_infinite: bool = False) -> tuple[Floats, Entries]:
@@ -72,47 +68,26 @@ def survival_outcome(y: Any) -> tuple[Floats, Flags]:
         y: A structured array as scikit-survival makes, or a data frame. Either holds columns
             named `time` and `event`, or just two columns that can be told apart: by a boolean
             type, by names such as `os_months` and `status`, or by one holding only 0 and 1.
-            That last rule also serves a plain array of two columns.
+            That last rule also serves a plain array of two columns. Of more columns, those of
+            the one endpoint are taken, as the commands take them.
 
     Returns:
         The times, and True where the event was seen, in the order of `y`.
     """
-    if isinstance(y, pd.DataFrame):
-        columns = {str(name): values for name, values in y.items()}
+    if hasattr(y, "columns"):
+        columns = {str(name): y[name] for name in y.columns}
     elif (array := np.asarray(y)).dtype.names:
         columns = {name: array[name] for name in array.dtype.names}
     elif array.ndim == 2:
         columns = {f"column {j}": values for j, values in enumerate(array.T)}
     else:
         raise ValueError("y must hold a time and an event for each patient, as two columns")
-    time, event = _time_and_event_names(columns)
-    return follow_up_times(columns[time], time), event_indicator(columns[event], name=event)
-
-
-def names_with(words: Set[str], names: Iterable[str], only: Set[str] | None = None) -> list[str]:
-    """The names with one of the words, as `OS_MONTHS` has "months", and none outside `only`."""
-    parts = {name: set(re.findall(r"[^\W\d_]+", name.casefold())) for name in names}
-    return [name for name, own in parts.items() if own & words and (only is None or own <= only)]
-
-
-def _possible_events(columns: dict[str, Any]) -> Iterator[list[str]]:
-    """The columns that look like the event, by one sign after another."""
-    yield [name for name, values in columns.items() if values.dtype.kind == "b"]
-    yield list(set(columns).difference(names_with(TIME_WORDS, columns)))
-    yield names_with(EVENT_WORDS, columns)
-    yield [name for name, values in columns.items() if pd.Series(values).isin([0, 1]).all()]
-
-
-def _time_and_event_names(columns: dict[str, Any]) -> tuple[str, str]:
     plain = {name.strip().casefold(): name for name in columns}
     if "time" in plain and "event" in plain:
-        return plain["time"], plain["event"]
-    if len(columns) == 2:
-        for events in _possible_events(columns):
-            if len(events) == 1:
-                (time,) = set(columns) - set(events)
-                return time, events[0]
-    raise ValueError(
-        f"cannot tell the time from the event among y's columns {listing(columns)}; "
-        "name them 'time' and 'event'"
-    )
+        time, event = columns[plain["time"]], columns[plain["event"]]
+        return follow_up_times(time, plain["time"]), event_indicator(event, name=plain["event"])
+    table = pd.DataFrame(columns)
+    endpoint = target_endpoint(table)
+    time, event = endpoint.read(table)
+    flags = event_indicator(event, name=endpoint.event)
+    return follow_up_times(time, endpoint.time), flags
