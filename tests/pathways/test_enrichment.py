@@ -177,7 +177,6 @@ MOUSE = ["C3", "Esr1", "Gata3", "Foxa1", "Xbp1"]
         ((LIST, {"S": [*range(30), "G1"]}, UNIVERSE), {}, "second like Entrez IDs"),
         (([1, 2], SETS, UNIVERSE), {}, "the list .* do not match those of the universe"),
         ((MOUSE[:2], {"S": [g.upper() for g in MOUSE]}, MOUSE), {}, "letter case"),
-        ((["ENSG01.2"], {"S": ["ENSG01"]}, ["ENSG01.2"]), {}, "version numbers"),
         (([], SETS, UNIVERSE), {}, "no genes to test"),
         ((LIST, SETS, []), {}, "universe is empty"),
         (("G1", SETS, UNIVERSE), {}, "must be a list of genes"),

@@ -5,7 +5,7 @@ import pytest
 
 from validomics.pathways.enrichment import enrich
 from validomics.pathways.readers import read_annotation, read_gene_list
-from validomics.pathways.sources import read_gene_sets
+from validomics.pathways.sources import prepare_gene_sets, read_gene_sets
 
 GENES = ["C1orf43", "TP53", "HLA-A"]
 SETS = {"first set": ["TP53", "MDM2", "ATM"], "second": ["ESR1", "TP53"]}
@@ -151,3 +151,64 @@ def test_real_probes_reach_both_collections(data_dir):
         assert result.attrs["list_size"] == len(mitotic) < len(probes)
         assert set(";".join(result["genes"].head(10)).split(";")) == set(mitotic)
         assert result["fdr"].iloc[0] < 1e-8
+
+
+UP, DOWN = ["G1", "G2", "G3", "G4"], ["G11", "G12", "G13", "G14"]
+
+
+@pytest.mark.parametrize("down", [DOWN, DOWN[:2]])
+@pytest.mark.parametrize("names", [("MY_UP", "MY_DOWN"), ("up genes", "down genes"), ("C1", "C2")])
+@pytest.mark.parametrize("top", [[], ["na"]])
+def test_sets_in_columns(saved, names, down, top):
+    expected = dict(zip(names, (UP, down), strict=True))
+    table = pd.DataFrame({name: pd.Series(top + genes) for name, genes in expected.items()})
+    for source in (
+        table,
+        saved(table.to_csv(index=False), "sets.csv"),
+        saved(table.to_csv(), "numbered.csv"),
+        saved(table.to_csv(index=False, sep="\t"), "sets.gmx"),
+    ):
+        assert dict(prepare_gene_sets(source)) == expected
+    found = enrich(UP[:3], table, [f"G{i}" for i in range(1, 31)])
+    assert found["overlap"].to_dict() == {names[0]: 3, names[1]: 0}
+
+
+def test_three_sets_of_entrez_ids_in_columns():
+    table = pd.DataFrame({"a": [7157, 672], "b": [2099, None], "c": [675, 7157]})
+    expected = {"a": ["7157", "672"], "b": ["2099"], "c": ["675", "7157"]}
+    assert dict(prepare_gene_sets(table)) == expected
+
+
+@pytest.mark.parametrize(
+    "text", ["S1,G1,G2\nS2,G3,G4\nS3,G5,G6\n", "TP53,MDM2\nMYC,CDK4\nE2F1,RB1\n"]
+)
+def test_sets_that_could_be_in_rows_or_columns_are_refused(saved, text):
+    with pytest.raises(ValueError, match="in columns or in rows"):
+        read_gene_sets(saved(text))
+
+
+def test_geos_platform_annotation(saved):
+    path = saved(
+        "^Annotation\n!Annotation_platform = GPL0\n#ID = id\n!platform_table_begin\n"
+        "ID\tGene symbol\tUniGene symbol\tGO:Function\tGO:Function\n"
+        '1_at\tG1\tG1\t"binding\tGO:0000001\n2_at\tG2\tG4\tbinding\tGO:0000001\n'
+        "3_at\tG3\t\tother\tGO:0000002\n4_at\tG4\tG3\tother\tGO:0000002\n!platform_table_end\n"
+    )
+    sets, probes = {"A": UP[:2], "B": UP[2:]}, ["1_at", "2_at", "3_at", "4_at"]
+    for annotation in path, read_annotation(path, ["ID", "gene symbol"]):
+        table = enrich(probes[:2], sets, probes, annotation=annotation)
+        assert table["pvalue"].to_dict() == pytest.approx({"A": 1 / 6, "B": 1})
+
+
+@pytest.mark.parametrize(
+    "ends", [(".1", ".1", ""), ("", ".2", ""), (".1", "", ".3"), ("", "", ".3")]
+)
+def test_ensembl_versions_are_ignored(ends):
+    genes, universe, members = ([f"ENSG{i:011}{end}" for i in range(1, 21)] for end in ends)
+    chosen = [*genes[:3], genes[5]]
+    by_symbol = {gene: f"G{i}" for i, gene in enumerate(members, 1)}
+    for table in (
+        enrich(chosen, {"S": members[:5]}, universe),
+        enrich(chosen, {"S": [*UP, "G5"]}, universe, annotation=by_symbol),
+    ):
+        assert table["pvalue"]["S"] == pytest.approx(0.031991744066)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from validomics.cli import main
+from validomics.files import read_cohort
 from validomics.survival.endpoints import find_endpoint, second_endpoint
 from validomics.survival.follow_up import survival_outcome
 
@@ -133,6 +134,31 @@ def test_the_leaderboard_keeps_the_living(board):
     assert score == pytest.approx(R_CONCORDANCE)
     assert "'days_to_death', or 'days_to_last_follow_up'" in printed
     assert "'vital_status' is 'Dead'" in printed
+
+
+def test_nobody_is_dropped_for_being_alive(board):
+    score, printed = board({name: TCGA[name] for name in ("vital_status", "days_to_death")})
+    assert (score, "drop patients by their outcome" in printed) == (None, True)
+    pd.DataFrame([RISK], ["G1"], [f"P{i}" for i in range(6)]).to_csv("genes.csv")
+    with pytest.raises(ValueError, match="drop patients by their outcome"):
+        read_cohort("genes.csv", "outcomes.tsv", outcomes=["days_to_death", "vital_status"])
+
+
+@pytest.mark.parametrize("name", ["censored", "CNSR", "alive", "OS_censor", "is_alive"])
+def test_a_flag_for_censoring_needs_its_meaning(board, name):
+    columns = {"time": TIME, name: 1 - np.array(EVENT)}
+    score, printed = board(columns)
+    assert (score, "event_value" in printed.replace("-", "_")) == (None, True)
+    assert board(columns, "--event-value", "0")[0] == pytest.approx(R_CONCORDANCE)
+    for y in pd.DataFrame(columns), pd.DataFrame(columns).astype({name: bool}):
+        with pytest.raises(ValueError, match="may mark the patients who had no event"):
+            survival_outcome(y)
+
+
+def test_a_labels_word_outranks_its_code(board):
+    columns = {"OS_MONTHS": TIME, "OS_STATUS": np.where(EVENT, "0:DECEASED", "1:LIVING")}
+    assert board(columns)[0] == pytest.approx(R_CONCORDANCE)
+    assert survival_outcome(pd.DataFrame(columns))[1].tolist() == EVENT
 
 
 def test_the_leaderboard_lists_those_it_leaves_out(board):

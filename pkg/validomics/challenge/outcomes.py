@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import numpy as np
 import pandas as pd
 
 from validomics.base.inputs import listing
 from validomics.base.names import column_key
 from validomics.challenge.phases import KNOWN_SET_NAMES, TRAINING_NAMES
 from validomics.data.labels import label_key
+from validomics.data.outcomes.survival import SurvivalOutcome
 from validomics.survival.endpoints import EndpointColumns
 
 _SET_COLUMNS = {"set", "testset", "phase", "split"}
@@ -16,10 +18,10 @@ _SET_COLUMNS = {"set", "testset", "phase", "split"}
 def with_outcomes(
     patients: pd.DataFrame, endpoint: EndpointColumns, event_value: str | None
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The patients with a usable outcome, and notes that list the others."""
+    """The patients with a usable outcome, and notes on the others, who must not differ in it."""
     time, labels = endpoint.read(patients, event_value)
-    lacks = {"no outcome": time.isna() | labels.isna(), "a negative time": time < 0}
-    lost = lacks["no outcome"] | lacks["a negative time"]
+    lacks = SurvivalOutcome.unusable({"time": time, "event": labels}, "the ", event_value)
+    lost = np.any(list(lacks.values()), axis=0)
     if lost.all():
         raise ValueError(f"no patient to score has both {endpoint.time!r} and {endpoint.event!r}")
     notes = [

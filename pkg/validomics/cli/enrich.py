@@ -26,7 +26,7 @@ def add_pathway_options(parser: argparse.ArgumentParser, default_sets: str | Non
         "--sets",
         default=default_sets,
         metavar="SETS",
-        help="a GMT file or a table of sets and genes; or, from Bioconductor, GO, GO:BP, GO:CC, "
+        help="a GMT or GMX file, or a table of sets; or, from Bioconductor, GO, GO:BP, GO:CC, "
         "GO:MF or KEGG" + (" (default: %(default)s)" if default_sets else ""),
     )
     parser.add_argument(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,9 @@ from numpy.typing import NDArray
 from validomics.base import limits
 from validomics.base.inputs import listing
 from validomics.base.names import column_key, find_column, match_ids
+from validomics.data.column_names import ColumnName
 from validomics.data.labels import label_key
+from validomics.data.outcomes.survival import refuse_loss_by_outcome
 from validomics.files import cbioportal
 from validomics.files.expression import (
     Grid,
@@ -209,6 +212,7 @@ def _align(
     values = matrix.to_numpy()
     empty = np.isnan(values[:, 0])
     empty[empty] = np.isnan(values[empty]).all(axis=1)
+    _refuse_loss_by_outcome(table[outcomes])
     lacking = {repr(name): table[name].isna().to_numpy() for name in outcomes}
     usable = np.ones(len(table), dtype=bool)
     for what, lacks in (lacking | {"expression values": empty[keep]}).items():
@@ -221,6 +225,17 @@ def _align(
     matrix = _rows(matrix, keep)
     matrix.index = table.index
     return matrix, table
+
+
+def _refuse_loss_by_outcome(outcomes: pd.DataFrame) -> None:
+    """Requiring TCGA's `days_to_death` would leave out all who are alive."""
+    roles = {name: ColumnName.of(name).role for name in outcomes}
+    times = [n for n in outcomes if roles[n] == "time" and outcomes[n].dtype.kind in "iuf"]
+    events = [n for n in outcomes if roles[n] != "time" and outcomes[n].nunique() <= 2]
+    for time, event in product(times, events):
+        flag = ColumnName.of(event)
+        if (flag.role and flag.is_plain) or flag.stem == ColumnName.of(time).stem:
+            refuse_loss_by_outcome(outcomes[time], outcomes[event])
 
 
 def _rows(matrix: pd.DataFrame, keep: NDArray[np.bool_]) -> pd.DataFrame:

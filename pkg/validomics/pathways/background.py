@@ -18,9 +18,11 @@ from validomics.pathways.identifiers import (
     as_universe,
     cut_to_universe,
     distinct_genes,
+    has_versions,
     kind_of,
     require_match,
     require_named,
+    without_version,
 )
 from validomics.pathways.translation import Translation, translate
 
@@ -76,6 +78,8 @@ class Background:
         smallest = as_count(min_size, "min_size", 1)
         largest = np.inf if max_size is None else as_count(max_size, "max_size", smallest)
         require_named(universe)
+        if has_versions(sets.genes):
+            sets = _without_versions(sets)
         self.sets, self.features = sets, as_universe(universe)
         self._translation = _translation(self.features, annotation, sets)
         self.genes = self.features
@@ -145,10 +149,16 @@ class Background:
         return notes + date_notes(spreadsheet_dates(suspects), "the universe")
 
 
+def _without_versions(sets: GeneSets) -> GeneSets:
+    return GeneSets.from_mapping({name: list(map(without_version, sets[name])) for name in sets})
+
+
 def _translation(features: Collection[str], annotation: Any, sets: GeneSets) -> Translation | None:
     if annotation is None and sets.package and kind_of(features) != ENTREZ:
         annotation = sets.package
     translation = None if annotation is None else translate(features, annotation, sets)
+    if translation is None and has_versions(features):
+        translation = Translation({name: without_version(name) for name in features}, {})
     if sets.database != "GO":
         return translation
     from validomics.bioc.annotation import known_genes

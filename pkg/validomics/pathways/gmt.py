@@ -6,20 +6,20 @@ import re
 
 from validomics.pathways.identifiers import kind_of
 
-_NEVER_A_GENE = re.compile(r"|na|null|None|N/A|-|https?://.*")  # NA is one, of influenza
+NEVER_A_GENE = re.compile(r"|na|null|None|N/A|-|https?://.*")  # NA is one, of influenza
 
 
 def parse_gmt(rows: list[list[str]], source: str) -> dict[str, list[str]]:
     """The genes of each set, from the cells of each line."""
     rows = [row for row in rows if not row[0].startswith("#")]
     if not any(len(row) > 1 for row in rows):
-        raise ValueError(f"{source} holds no gene sets: a GMT file separates its fields with tabs")
-    unsure = [row for row in rows if len(row) > 1 and not _NEVER_A_GENE.fullmatch(row[1])]
+        raise ValueError(f"{source} holds no gene sets: separate its fields with tabs")
+    unsure = [row for row in rows if len(row) > 1 and not NEVER_A_GENE.fullmatch(row[1])]
     described = not unsure or _are_descriptions(unsure)
     sets: dict[str, list[str]] = {}
     for row in rows:
         name = row[0].strip()
-        skip = described or len(row) < 2 or _NEVER_A_GENE.fullmatch(row[1])
+        skip = described or len(row) < 2 or NEVER_A_GENE.fullmatch(row[1])
         genes = row[2 if skip else 1 :]
         if not name:
             raise ValueError(f"{source} has a gene set with no name, starting {row[1:4]}")

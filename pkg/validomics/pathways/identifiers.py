@@ -26,6 +26,18 @@ _KINDS = {
     "probe IDs": re.compile(r"\S+_[as]t|ILMN_\d+|A_\d+_P\d+"),
     SYMBOLS: re.compile(r"[A-Za-z][\w.@-]*"),
 }
+_VERSIONED = re.compile(r"(ENS[A-Z]+\d+|[NX][MRP]_\d+)\.\d+(?:_PAR_Y)?")
+
+
+def without_version(identifier: str) -> str:
+    """`ENSG00000141510.18` is the same gene in every release of Ensembl, as in RefSeq."""
+    found = _VERSIONED.fullmatch(identifier)
+    return found[1] if found else identifier
+
+
+def has_versions(identifiers: Iterable[str | None]) -> bool:
+    """Whether any of the first identifiers ends in a version number."""
+    return any(name and _VERSIONED.fullmatch(name) for name in islice(identifiers, 20))
 
 
 def spell(value: Any) -> str | None:
@@ -134,6 +146,12 @@ def cut_to_universe(
     inside = [gene for gene in genes if gene in universe]
     if len(inside) == len(genes):
         return inside, []
+    if has_versions(genes) or has_versions(universe):
+        spelt = {without_version(gene): gene for gene in reversed(list(universe))}
+        genes = dict.fromkeys(
+            g if g in universe else spelt.get(without_version(g), g) for g in genes
+        )
+        inside = [gene for gene in genes if gene in universe]
     fix = "Give both in the same kind of identifier"
     require_match(genes, universe, len(inside), (name, "the universe"), fix)
     return inside, [gene for gene in genes if gene not in universe]

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from itertools import zip_longest
+from collections.abc import Iterable, Sequence
+from itertools import takewhile, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +13,10 @@ import pandas as pd
 from validomics.base.inputs import listing
 from validomics.files import find_column, read_rows, read_table, read_text
 from validomics.files.cells import is_summary
-from validomics.files.writing import FilePath
+from validomics.files.formats import unquoted
+from validomics.files.source import FilePath, open_source
 from validomics.pathways.gmt import parse_gmt
+from validomics.pathways.set_columns import sets_in_columns
 
 Rows = list[list[str]]
 
@@ -113,24 +115,60 @@ def _without_header(cells: list[str]) -> list[str]:
     return cells
 
 
+def names_set_and_gene(header: Iterable[Any]) -> bool:
+    """Whether a header has one column for the set and one for the gene."""
+    return sorted(names_sets(n) for n in header if names_sets(n) or names_genes(n)) == [False, True]
+
+
 def read_set_file(path: FilePath) -> dict[str, list[str]] | pd.DataFrame:
-    if ".gmt" not in Path(path).name.lower():
-        return _table(path)
-    lines = [line for line in read_text(path).splitlines() if line and not line.isspace()]
-    return parse_gmt([line.split("\t") for line in lines], str(path))
+    name = Path(path).name.lower()
+    if ".gmt" in name or ".gmx" in name:
+        rows = _tab_separated(read_text(path))
+        if ".gmx" in name:
+            columns = zip_longest(*(r for r in rows if not r[0].startswith("#")), fillvalue="")
+            rows = [list(map(unquoted, column)) for column in columns if any(column)]
+        return parse_gmt(rows, str(path))
+    rows = _content(path)
+    if not names_set_and_gene(rows[0]):
+        columns = [c for c in zip(*rows, strict=True) if c[0] or not counts_rows(c[1:])]
+        names, below = [column[0] for column in columns], [column[1:] for column in columns]
+        if (sets := sets_in_columns(names, below, str(path), headed=False)) is not None:
+            return sets
+    return _table(rows)
+
+
+def _tab_separated(text: str) -> Rows:
+    return [line.split("\t") for line in text.splitlines() if line and not line.isspace()]
 
 
 def read_annotation(path: FilePath, columns: Sequence[str] = ()) -> pd.DataFrame:
+    table = _platform_table(path)
     if not columns:
-        return _table(path)
-    table = read_table(path, columns)
+        return _table(_content(path)) if table is None else table
+    table = read_table(path, columns) if table is None else table
     chosen = table[[find_column(table, name) for name in columns]].fillna("")
     return chosen.apply(lambda cells: _as_integers(cells.tolist()))
 
 
-def _table(path: FilePath) -> pd.DataFrame:
+def _platform_table(path: FilePath) -> pd.DataFrame | None:
+    """The table in one of GEO's .annot or SOFT files, which have no quoting; None for others."""
+    with open_source(path) as source:
+        if not re.match(rb'\s*"?[\^!]', source.start):
+            return None
+        lines = (line.decode() for line in source.stream)
+        if not any("!platform_table_begin" in line.lower() for line in lines):
+            return None
+        text = "".join(takewhile(lambda line: "!platform_table_end" not in line.lower(), lines))
+    rows = [list(map(unquoted, row)) for row in _tab_separated(text)]
+    if len(rows) < 2:
+        raise ValueError(f"{path} has no rows in its platform table")
+    columns = list(zip_longest(*rows, fillvalue=""))
+    return pd.DataFrame([c[1:] for c in columns], [c[0] for c in columns], dtype=object).T
+
+
+def _table(content: Rows) -> pd.DataFrame:
     """A first row that is not clearly a header stays as data, where a header matches no gene."""
-    first, *rows = _content(path)
+    first, *rows = content
     repeated = any(cell and row[at] == cell for row in rows for at, cell in enumerate(first))
     header = [f"column {at + 1}" for at in range(len(first))]
     if any(map(names_genes, first)) and not repeated:

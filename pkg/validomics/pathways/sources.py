@@ -14,7 +14,8 @@ from validomics._core.enrichment import spell_all
 from validomics.base.inputs import has_names, listing
 from validomics.pathways.collection import GeneSets
 from validomics.pathways.identifiers import spell
-from validomics.pathways.readers import names_genes, names_sets, read_set_file
+from validomics.pathways.readers import names_genes, names_set_and_gene, names_sets, read_set_file
+from validomics.pathways.set_columns import sets_in_columns
 
 DEFAULT_PACKAGE = "org.Hs.eg.db"
 DATABASES = ("GO", "GO:BP", "GO:CC", "GO:MF", "KEGG")
@@ -25,8 +26,8 @@ def prepare_gene_sets(source: Any, *, package: str = DEFAULT_PACKAGE) -> GeneSet
 
     Args:
         source: A mapping from each set's name to its genes; a table with a row for each set and
-            gene; the path of such a table or of a GMT file; or one of "GO", "GO:BP", "GO:CC",
-            "GO:MF" and "KEGG", which need R and Bioconductor.
+            gene, or a column for each set; the path of such a table or of a GMT or GMX file; or one
+            of "GO", "GO:BP", "GO:CC", "GO:MF" and "KEGG", which need R and Bioconductor.
         package: The installed organism or chip package that supplies GO and KEGG.
     """
     if isinstance(source, GeneSets):
@@ -37,8 +38,10 @@ def prepare_gene_sets(source: Any, *, package: str = DEFAULT_PACKAGE) -> GeneSet
         return read_gene_sets(source)
     if isinstance(source, pd.Series):
         source = source.explode().rename_axis("set").reset_index(name="gene")
-    if isinstance(source, pd.DataFrame):
-        source = _group(source)
+    if hasattr(source, "columns"):
+        if not isinstance(source, pd.DataFrame):  # polars
+            source = pd.DataFrame({name: source[name].to_list() for name in source.columns})
+        source = _by_column(source) or _group(source)
     if not isinstance(source, Mapping):
         raise ValueError(
             "gene_sets must be a mapping of names to genes, a two-column table, a file, or one of "
@@ -48,20 +51,30 @@ def prepare_gene_sets(source: Any, *, package: str = DEFAULT_PACKAGE) -> GeneSet
 
 
 def read_gene_sets(path: str | os.PathLike[str]) -> GeneSets:
-    """Read a GMT file, with or without descriptions, or a table of sets and genes."""
-    return prepare_gene_sets(read_set_file(path))
+    """Read a GMT or GMX file, with or without descriptions, or a table of sets and genes."""
+    found = read_set_file(path)
+    return GeneSets.from_mapping(_group(found) if isinstance(found, pd.DataFrame) else found)
+
+
+def _by_column(table: pd.DataFrame) -> dict[str, list[str]] | None:
+    if table.columns.dtype.kind in "iu" or names_set_and_gene(table):
+        return None
+    try:
+        columns = [[g or "" for g in spell_all(c.tolist(), spell)] for _, c in table.items()]
+    except ValueError:
+        return None  # a column of scores or flags
+    return sets_in_columns(list(map(str, table)), columns, "the table of gene sets", headed=True)
 
 
 def _group(table: pd.DataFrame) -> dict[str, list[Any]]:
     """Sets come first and genes second, unless the header says otherwise."""
     if table.shape[1] == 1 and has_names(table.index):
         table = table.reset_index()
-    named = [name for name in table if names_sets(name) or names_genes(name)]
-    if len(named) == 2 and names_sets(named[0]) != names_sets(named[1]):
-        table = table[named]
+    if names_set_and_gene(table):
+        table = table[[name for name in table if names_sets(name) or names_genes(name)]]
     if table.shape[1] != 2:
         raise ValueError(
-            "a table of gene sets has two columns, the set and the gene; "
+            "a table of gene sets has two columns, the set and the gene, or only columns of genes; "
             f"this one has {listing(table.columns, 10)}"
         )
     first, second = table.columns

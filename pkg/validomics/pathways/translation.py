@@ -13,7 +13,14 @@ import pandas as pd
 from validomics._core.enrichment import spell_all
 from validomics.base.inputs import has_names, listing
 from validomics.pathways.collection import GeneSets
-from validomics.pathways.identifiers import SYMBOLS, kind_of, mismatch, spell
+from validomics.pathways.identifiers import (
+    SYMBOLS,
+    has_versions,
+    kind_of,
+    mismatch,
+    spell,
+    without_version,
+)
 from validomics.pathways.readers import counts_rows, read_annotation
 
 Columns = dict[Any, list[Any]]
@@ -36,7 +43,21 @@ def is_package(annotation: Any) -> bool:
 
 def translate(features: Collection[str], annotation: Any, sets: GeneSets) -> Translation:
     """Map features through the annotation's column that matches them to one that matches `sets`."""
-    columns = _as_columns(annotation)
+    columns = {
+        name: [cell and without_version(cell) for cell in cells] if has_versions(cells) else cells
+        for name, cells in _as_columns(annotation).items()
+    }
+    if not has_versions(features):
+        return _translate(features, columns, annotation, sets)
+    plain = {feature: without_version(feature) for feature in features}
+    found = _translate(dict.fromkeys(plain.values()), columns, annotation, sets)
+    gene_of = {key: found.gene_of[via] for key, via in plain.items() if via in found.gene_of}
+    return Translation(gene_of, found.symbol_of)
+
+
+def _translate(
+    features: Collection[str], columns: Columns, annotation: Any, sets: GeneSets
+) -> Translation:
     source = _require_column(columns, features, "the universe")
     others = {name: cells for name, cells in columns.items() if name != source}
     target = _best_column(others, sets.positions, "the gene sets")
@@ -82,6 +103,8 @@ def _as_columns(annotation: Any) -> Columns:
         annotation = annotation.reset_index(allow_duplicates=True)
     columns = {}
     for name, cells in annotation.items():
+        while name in columns:
+            name = f"{name} (again)"
         try:
             columns[name] = spell_all(cells.tolist(), spell)
         except ValueError:
@@ -101,14 +124,24 @@ def _best_column(columns: Columns, reference: Collection[str], what: str) -> Any
             matches[name] = shared
     if not matches:
         return None
+    # GEO's tables give the symbols of a retired database beside NCBI Gene's.
+    matches = {n: c for n, c in matches.items() if "unigene" not in str(n).casefold()} or matches
     best = max(matches, key=matches.__getitem__)
-    rivals = [n for n in matches if matches[n] > matches[best] / 2 and columns[n] != columns[best]]
+    rivals = [
+        name
+        for name, shared in matches.items()
+        if shared > matches[best] / 2 and not _adds_nothing(columns[name], columns[best])
+    ]
     if rivals:
         raise ValueError(
             f"the annotation's columns {listing([best, *rivals])} all match {what}: "
             "pass only two, the feature's and the gene's"
         )
     return best
+
+
+def _adds_nothing(cells: list[Any], others: list[Any]) -> bool:
+    return all(a == b or a in _BLANKS for a, b in zip(cells, others, strict=True))
 
 
 def _require_column(columns: Columns, reference: Collection[str], what: str) -> Any:

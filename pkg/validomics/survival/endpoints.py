@@ -11,8 +11,8 @@ import pandas as pd
 
 from validomics.base.inputs import listing
 from validomics.base.names import column_key, find_column
+from validomics.data.column_names import ColumnName
 from validomics.data.labels import event_indicator, label_key
-from validomics.survival.column_names import ColumnName
 
 _UNKNOWN_STATUS = {"'--", "--", "not reported", "unknown", "missing", ".", "?"}
 
