@@ -9,8 +9,10 @@
 #' @param genes_in `"rows"` or `"columns"`, where the file does not make it certain.
 #' @param id_column The column of sample IDs, where it is not certain.
 #' @param features Gene names that settle which way up the file is.
-#' @param training The first cohort, if this is a second. Labels then take its spelling, and a
-#'   sample that is in both is refused.
+#' @param training The first cohort, if this is a second. Labels then take its spelling.
+#' @param header_line,samples_header_line The line with the column names, counted from 1, where a
+#'   title makes it uncertain. For `vo_read_cohort()`, the matrix's and the sample table's.
+#' @param separator,samples_separator What stands between cells, such as `";"` or `"tab"`, likewise.
 #' @param outcomes The columns that a sample must have a value in.
 #' @return A matrix with genes in rows; a data frame with samples in rows; or a list of both, as
 #'   `expression` and `samples`, with `notes`.
@@ -19,24 +21,30 @@
 #' write.csv(vo_load_gse1992()$expression[1:5, 1:3], path)
 #' vo_read_expression(path, genes_in = "rows")
 #' @export
-vo_read_expression <- function(path, samples = NULL, genes_in = NULL, features = NULL) {
+vo_read_expression <- function(path, samples = NULL, genes_in = NULL, features = NULL,
+                               header_line = NULL, separator = NULL) {
   python("read_expression", path = file_path(path), samples = optional_list(samples),
-         genes_in = genes_in, features = optional_list(features))
+         genes_in = genes_in, features = optional_list(features), header_line = header_line,
+         separator = separator)
 }
 
 #' @rdname vo_read_expression
 #' @export
-vo_read_samples <- function(path, id_column = NULL) {
-  python("read_samples", path = file_path(path), id_column = id_column)
+vo_read_samples <- function(path, id_column = NULL, header_line = NULL, separator = NULL) {
+  python("read_samples", path = file_path(path), id_column = id_column,
+         header_line = header_line, separator = separator)
 }
 
 #' @rdname vo_read_expression
 #' @export
 vo_read_cohort <- function(expression, samples = NULL, outcomes = NULL, id_column = NULL,
-                           genes_in = NULL, features = NULL, training = NULL) {
+                           genes_in = NULL, features = NULL, training = NULL, header_line = NULL,
+                           separator = NULL, samples_header_line = NULL, samples_separator = NULL) {
   python("read_cohort", expression = file_path(expression), samples = file_path(samples),
          outcomes = optional_list(outcomes), id_column = id_column, genes_in = genes_in,
-         features = optional_list(features), training = training)
+         features = optional_list(features), training = training, header_line = header_line,
+         separator = separator, samples_header_line = samples_header_line,
+         samples_separator = samples_separator)
 }
 
 #' A breast cancer cohort to try things on

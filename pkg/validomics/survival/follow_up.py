@@ -78,6 +78,8 @@ def survival_outcome(y: Any) -> tuple[Floats, Flags]:
         columns = {str(name): y[name] for name in y.columns}
     elif (array := np.asarray(y)).dtype.names:
         columns = {name: array[name] for name in array.dtype.names}
+        if array.dtype.names[0] == "cens" and array.dtype[0].kind == "b":
+            columns["event"] = columns.pop("cens")  # scikit-survival's GBSG2, where True is an event
     elif array.ndim == 2:
         columns = {f"column {j}": values for j, values in enumerate(array.T)}
     else:

@@ -9,5 +9,17 @@ test_that("what R writes is read back with genes in rows", {
   both <- vo_read_cohort(paths[1], paths[2], outcomes = "y")
   expect_identical(colnames(both$expression), rownames(both$samples))
   expect_setequal(rownames(both$samples), paste0("s", 2:5))
-  expect_refusal(vo_read_cohort(paths[1], paths[2], training = both), "s2")
+  expect_identical(vo_read_cohort(paths[1], paths[2], "y", training = both)$samples, both$samples)
+})
+
+test_that("the header's line and the separator can be stated", {
+  paths <- c(tempfile(), tempfile())
+  writeLines(c("Counts, run 1, final", "tag,101,102", "MYC,5,7", "KIT,8,9"), paths[1])
+  writeLines(c("made today", "id:er", "102:1", "101:0"), paths[2])
+  expect_refusal(vo_read_expression(paths[1]), "header_line")
+  expect_identical(colnames(vo_read_expression(paths[1], header_line = 2)), c("101", "102"))
+  expect_equal(vo_read_samples(paths[2], header_line = 2, separator = ":")$er, c(1, 0))
+  both <- vo_read_cohort(paths[1], paths[2], header_line = 2, samples_header_line = 2,
+                         samples_separator = ":")
+  expect_equal(both$samples$er, c(0, 1))
 })
