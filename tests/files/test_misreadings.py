@@ -131,6 +131,20 @@ def test_a_repeated_column_matters_only_if_it_is_asked_for(saved):
         read_samples(path, columns=["Note"])
 
 
+def test_points_that_may_mark_thousands_are_refused(saved):
+    for gap in ("7", "NA"):
+        path = saved(f"id\tdays\na\t1.200\nb\t950\nc\t3.041\nd\t{gap}\n")
+        for read in read_samples, read_expression:
+            with pytest.raises(ValueError, match=r"'1\.200' could mark decimals or thousands"):
+                read(path)
+    for other in ("950.000", "0.5", "2000"):
+        assert read_samples(saved(f"id\tx\na\t1.200\nb\t{other}\n"))["x"]["a"] == 1.2
+
+
+def test_a_pasted_tables_fence_is_no_row(saved):
+    assert list(read_samples(saved("```csv\nid,x\na,1\nb,2\n```\n")).index) == ["a", "b"]
+
+
 def test_the_gdcs_gap_is_no_label(saved):
     table = read_samples(saved("id\tstage\tihc\na\t'--\t--\nb\tII\t++\n"))
     assert table.isna().to_dict("list") == {"stage": [True, False], "ihc": [False, False]}

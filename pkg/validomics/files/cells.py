@@ -70,9 +70,11 @@ def decimal_mark(cells: Iterable[str], separator: str, place: str) -> str | None
     cells, again = tee(cells)
     if mark := certain_mark(again):
         return mark
-    unsure = [cell for cell in cells if _EITHER.fullmatch(cell)]
+    shown = list(cells)
+    unsure = [cell for cell in shown if _EITHER.fullmatch(cell)]
     commas = [cell for cell in unsure if "," in cell]
     if not commas:
+        refuse_points_for_thousands(shown, place)
         return "." if unsure else None
     if separator == ";" and len(commas) == len(unsure):
         return ","
@@ -80,6 +82,19 @@ def decimal_mark(cells: Iterable[str], separator: str, place: str) -> str | None
         f"{place}: the comma in {commas[0]!r} could mark decimals or thousands; "
         "save the file with decimal points and no thousands separators"
     )
+
+
+def refuse_points_for_thousands(cells: Sequence[str], place: str) -> None:
+    """Whoever writes 1.200 for a decimal writes 950.000 too, and not 950."""
+    if not (padded := next((c for c in cells if "." in c and c.endswith("0")), None)):
+        return
+    pointed = all(_EITHER.fullmatch(cell) for cell in cells if "." in cell and len(cell) > 1)
+    whole = [cell for cell in cells if cell.isdecimal() and cell != "0"]
+    if pointed and whole and max(map(len, whole)) <= 3:
+        raise ValueError(
+            f"{place}: beside {whole[0]!r}, the point in {padded!r} could mark decimals or "
+            "thousands; save the file with no thousands separators, and all numbers in one format"
+        )
 
 
 def to_number(cell: str, mark: str | None) -> float:
@@ -104,6 +119,8 @@ def parse_numbers(column: pd.Series) -> pd.Series:
         return column.astype(float)
     codes, distinct = pd.factorize(column)
     cells = [str(cell).strip() for cell in distinct.tolist()]
+    if "decimal" not in column.attrs and "source" in column.attrs:
+        refuse_points_for_thousands(cells, place_of(column))
     numbers = plain_numbers(cells) if column.attrs.get("decimal") != "," else None
     if numbers is None:
         place = place_of(column)

@@ -90,7 +90,7 @@ def split_rows(
     reader = csv.reader(map(bytes.decode, lines), delimiter=separator, skipinitialspace=True)
     try:
         for row in reader:
-            if (text := "".join(row)) and not text.isspace():
+            if (text := "".join(row)) and not text.isspace() and not text.startswith("```"):
                 if "\n" in text and text.count(separator) >= max(text.count("\n"), len(row) - 1, 1):
                     raise csv.Error("a quoted cell runs on over other rows")
                 cells = list(map(clean if "'" in text else str.strip, row))

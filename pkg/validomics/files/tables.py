@@ -316,6 +316,8 @@ def _numbers(column: pd.Series) -> Floats | None:
     """The column as numbers, unless it holds labels, dates or codes that only look like them."""
     written = column.tolist()
     numbers = cells.plain_numbers(written)
+    if numbers is not None and "decimal" not in column.attrs:
+        cells.refuse_points_for_thousands(written, cells.place_of(column))
     if numbers is not None and column.attrs.get("decimal") != ",":
         return numbers
     if numbers is None:

@@ -79,7 +79,7 @@ def survival_outcome(y: Any) -> tuple[Floats, Flags]:
     elif (array := np.asarray(y)).dtype.names:
         columns = {name: array[name] for name in array.dtype.names}
         if array.dtype.names[0] == "cens" and array.dtype[0].kind == "b":
-            columns["event"] = columns.pop("cens")  # scikit-survival's GBSG2, where True is an event
+            columns["event"] = columns.pop("cens")  # True is an event in scikit-survival's GBSG2
     elif array.ndim == 2:
         columns = {f"column {j}": values for j, values in enumerate(array.T)}
     else:
