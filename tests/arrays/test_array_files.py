@@ -1,4 +1,5 @@
 import gzip
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -12,6 +13,7 @@ from validomics.arrays import cel, layout
 from validomics.arrays.mas5 import SkippedFileWarning
 from validomics.arrays.simulation import write_cel
 from validomics.bioc import session
+from validomics.cli import main
 
 CELLS = np.random.default_rng(0).lognormal(6, 1, (64, 64)).round(1)
 
@@ -154,3 +156,39 @@ def test_a_chip_package_is_asked_for_and_then_used(rscript, simulated, tmp_path)
 def test_simulated_cells_saturate_like_a_scanners(needs_r, tmp_path):
     made = vo.simulate_arrays(tmp_path, seed=2)
     assert vo.mas5(tmp_path, made.cdf).skipped.empty
+
+
+def test_a_file_that_crashes_affyio_is_named_and_skipped(needs_r, data_dir, tmp_path):
+    folder = data_dir / "affy" / "test3"
+    damaged = bytearray(cel.read_whole(folder / "Test3-1-121502.calvin.CEL.gz"))
+    damaged[702] = 20
+    (tmp_path / "bad.CEL").write_bytes(damaged)
+    (tmp_path / "huge.CEL").write_bytes(gzip.compress(damaged) + gzip.compress(bytes(10**7)) * 99)
+    sound, cdf = folder / "Test3-2-121502.calvin.CEL.gz", folder / "Test3.xda.CDF.gz"
+    with pytest.warns(SkippedFileWarning):
+        result = vo.mas5([tmp_path, sound], cdf)
+    assert "crashes R" in result.skipped.at["bad", "reason"]
+    assert "expands past the limit" in result.skipped.at["huge", "reason"]
+    pd.testing.assert_frame_equal(result.signal, vo.mas5(sound, cdf).signal)
+
+
+def test_ctrl_c_in_affy_ends_the_command(needs_r, simulated, tmp_path, monkeypatch):
+    def interrupted(script, name, /, **arguments):
+        if name == "run_mas5":
+            return call(tmp_path / "busy.R", "busy")
+        return call(script, name, **arguments)
+
+    call = session.call
+    (tmp_path / "busy.R").write_text(
+        "busy <- function() { tools::pskill(Sys.getpid(), tools::SIGINT); repeat NULL }"
+    )
+    monkeypatch.setattr(session, "call", interrupted)
+    words = [*simulated.cel_files, "--cdf", simulated.cdf, "--engine", "bioconductor", "-q"]
+    assert main(["mas5", *words, "-o", str(tmp_path / "out")]) == 130
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_file_name_in_latin_1_is_drawn(needs_r, simulated, tmp_path):
+    file = shutil.copy(simulated.cel_files[-1], tmp_path / os.fsdecode(b"t\xe9moin.CEL"))
+    assert main(["mas5", str(file), "--cdf", simulated.cdf, "-q", "-o", str(tmp_path / "out")]) == 0
+    assert r"t\xe9moin" in (tmp_path / "out" / "qc.csv").read_text()

@@ -1,3 +1,5 @@
+import os
+import signal
 import subprocess
 import sys
 import threading
@@ -8,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from validomics.bioc import session, wire
+from validomics.bioc import separate, session, wire
 
 SCRIPT = """
 echo <- function(x) x
@@ -21,6 +23,8 @@ fail <- function() stop("no such luck")
 warn <- function() { warning("mind the gap"); 1 }
 absent <- function() need("stats", "noSuchPackage")
 closure <- function() sum
+pid <- function() Sys.getpid()
+signal_self <- function(number) { tools::pskill(Sys.getpid(), number); repeat NULL }
 """
 
 
@@ -162,3 +166,21 @@ session.embedded_r()
 assert subprocess.getoutput("echo $LD_LIBRARY_PATH") == before
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_ctrl_c_inside_r_is_a_keyboard_interrupt_and_r_goes_on(r):
+    with pytest.raises(KeyboardInterrupt):
+        r("signal_self", number=int(signal.SIGINT))
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    assert r("echo", x=1) == 1
+
+
+def test_a_second_r_is_kept_until_it_crashes_or_hangs(needs_r, script):
+    first = separate.call(script, "pid", 30)
+    assert separate.call(script, "pid", 30) == first != os.getpid()
+    os.kill(int(first[0]), signal.SIGKILL)  # no fault of the next call's
+    assert separate.call(script, "pid", 30) != first
+    with pytest.raises(separate.CrashError, match="crashes R"):
+        separate.call(script, "signal_self", 30, number=int(signal.SIGSEGV))
+    with pytest.raises(separate.CrashError, match="had not read it after"):
+        separate.call(script, "signal_self", 0.5, number=int(signal.SIGCONT))

@@ -1,7 +1,7 @@
 """Finding CEL files, proving them whole, and having Bioconductor read them.
 
-affyio fills a truncated text or Calvin file with zeros, or crashes the process on it, so it only
-ever sees a copy whose structure has been checked here.
+affyio fills a truncated text or Calvin file with zeros, so it only ever sees a copy whose structure
+has been checked here. Other damage can crash it, so it runs in a process of its own.
 """
 
 from __future__ import annotations
@@ -17,17 +17,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
-from isal import igzip, igzip_lib
-
+from validomics.base import limits
 from validomics.base.inputs import Floats, listing
-from validomics.bioc import session
+from validomics.bioc import separate, session
 from validomics.files.source import FilePath, readable_name
+from validomics.files.unpacking import DAMAGE, unpack
 
 _SUFFIX = re.compile(r"(\.cel)(\.gz)?$", re.IGNORECASE)
 _GZIP, _TEXT, _BINARY, _CALVIN = b"\x1f\x8b", b"[CEL]", b"\x40\0\0\0\x04\0\0\0", b"\x3b\x01"
-_GZIP_ERRORS: Any = (OSError, EOFError, igzip_lib.IsalError)
 _HEAD_BYTES = 1 << 16
 _TRUNCATED = "truncated or damaged"
 
@@ -83,11 +81,14 @@ def read_head(path: Path) -> bytes:
 
 
 def read_whole(path: Path) -> bytes:
-    """isal inflates three times as fast as gzip, which would cost as much as MAS5 itself."""
-    content = path.read_bytes()
     try:
-        return igzip.decompress(content) if content.startswith(_GZIP) else content
-    except _GZIP_ERRORS as error:
+        with path.open("rb") as file:
+            content, size = unpack(file, "it")
+            limits.require_memory(3 * size, "it", "check that it is the right file")
+            return content.read()
+    except limits.LimitError as error:
+        raise UnusableArray(str(error)) from error
+    except DAMAGE as error:
         raise UnusableArray(f"{_TRUNCATED}: its compressed data do not unpack") from error
 
 
@@ -103,7 +104,7 @@ def chip_type(path: Path) -> str:
         name = text.decode("utf-16-be", "replace").partition("\0")[0]
         name = name if len(text) == int.from_bytes(value[:4], "big") else ""
     elif head.startswith((_TEXT, _BINARY)):
-        match = re.search(rb"DatHeader=.*?([!-~]+)\.1sq", head)
+        match = re.search(rb"DatHeader=.{0,1000}?([!-~]{1,100})\.1sq", head)
         name = match[1].decode() if match else ""
     else:
         raise UnusableArray("not a CEL file" if head else "an empty file")
@@ -136,7 +137,7 @@ def _is_whole(content: bytes) -> bool:
 
 
 def _is_whole_text(content: bytes) -> bool:
-    size = re.search(rb"\nCols=(\d+)\s+Rows=(\d+)", content)
+    size = re.search(rb"\nCols=(\d{1,9})\s+Rows=(\d{1,9})", content)
     header = re.search(rb"\nCellHeader=.*\n", content)
     if not size or not header:
         return False
@@ -167,14 +168,19 @@ def _is_whole_calvin(content: bytes) -> bool:
 def read_copy(copy: Path) -> Scan:
     """Read and remove what `checked_copy` made. Main thread only."""
     try:
-        read = session.call("affy.R", "read_cel", path=str(copy))
+        read = separate.call("affy.R", "read_cel", _patience(copy), path=str(copy))
     except session.RError as error:
         reason = " ".join(str(error).replace(str(copy), "").split())
-        raise UnusableArray(f"{_TRUNCATED}; affyio says: {reason}") from error
+        raise UnusableArray(f"{_TRUNCATED}; affyio fails on it: {reason}") from error
     finally:
         copy.unlink()
     columns, rows = read["size"].tolist()
     return Scan(read["intensity"].ravel(), (columns, rows), scan_date(" ".join(read["scan_date"])))
+
+
+def _patience(path: Path) -> float:
+    """Seconds to wait for affyio: some hundred times what a sound file takes."""
+    return 30 + path.stat().st_size / 1e6
 
 
 def scan_date(text: str) -> str | None:

@@ -15,16 +15,20 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import platformdirs
 from numpy.typing import NDArray
 
 from validomics.arrays import cel
 from validomics.base.inputs import listing
-from validomics.bioc import session
+from validomics.bioc import separate, session
 from validomics.files.writing import FilePath, atomic_path
 
 Cells = NDArray[np.int32]
 
 _TEXT, _BINARY = b"[CDF]", b"\x43\0\0\0"
+_LAST_BLOCK = re.compile(
+    rb"_Block\d+\](?>.{0,2000}?\nNumCells=)(\d{1,9}).{0,2000}?\nCellHeader=([^\n]*)", re.DOTALL
+)
 
 
 @dataclass(frozen=True)
@@ -123,9 +127,7 @@ def _from_package(package: str) -> Layout:
 @functools.lru_cache(maxsize=2)
 def _from_file(path: Path, digest: str) -> Layout:
     """makecdfenv takes seconds over a chip, so its result is kept under the file's digest."""
-    from platformdirs import user_cache_path
-
-    cached = user_cache_path("validomics") / f"layout-{digest}.npz"
+    cached = platformdirs.user_cache_path("validomics") / f"layout-{digest}.npz"
     unusable = (OSError, ValueError, EOFError, zipfile.BadZipFile)
     with contextlib.suppress(*unusable), cached.open("rb") as file:
         return from_fields(dict(np.load(file)))
@@ -141,20 +143,27 @@ def _from_file(path: Path, digest: str) -> Layout:
 
 
 def _read_cdf(content: bytes) -> dict[str, Any]:
-    if not (_is_whole_text if content.startswith(_TEXT) else _is_whole_binary)(content):
+    if not is_whole(content):
         raise cel.UnusableArray("it is truncated or damaged")
     with tempfile.TemporaryDirectory() as folder:
         plain = Path(folder) / "layout.cdf"  # makecdfenv reads no gzip
         plain.write_bytes(content)
-        fields = session.call("affy.R", "read_layout_file", path=str(plain))
+        fields = separate.call(
+            "affy.R", "read_layout_file", 60 + len(content) / 1e5, path=str(plain)
+        )
     return fields | {"probe_sets": fields["probe_sets"].astype(str)}
+
+
+def is_whole(content: bytes) -> bool:
+    """Whether a CDF file holds all that it promises."""
+    return (_is_whole_text if content.startswith(_TEXT) else _is_whole_binary)(content)
 
 
 def _is_whole_text(content: bytes) -> bool:
     """Whether all units are there, and all cells of the last block."""
-    units = re.search(rb"\nNumberOfUnits=(\d+)", content)
+    units = re.search(rb"\nNumberOfUnits=(\d{1,9})", content)
     last = content[content.rfind(b"\n[Unit") :]
-    cells = re.search(rb"_Block\d+\].*?\nNumCells=(\d+).*?\nCellHeader=([^\n]*)", last, re.DOTALL)
+    cells = _LAST_BLOCK.search(last)
     if not units or not cells or len(re.findall(rb"\n\[Unit\d+\]", content)) < int(units[1]):
         return False
     final = re.search(rb"\nCell%d=([^\n]*)" % int(cells[1]), last)

@@ -24,6 +24,25 @@ exchange <- function(request) {
   )
 }
 
+# An empty reply tells Python that the call was interrupted.
+exchange_embedded <- function(request) {
+  tryCatch(exchange(request), interrupt = function(condition) raw())
+}
+
+# The life of a second R: answer each request on standard input, until that is closed.
+serve <- function(reply_path) {
+  input <- file("stdin", "rb")
+  output <- file(reply_path, "wb", raw = TRUE)
+  repeat {
+    reply <- exchange(read_value(input))
+    writeBin(length(reply), output)
+    writeBin(reply, output)
+    flush(output)
+  }
+}
+
+installation <- function() c(file.path(R.home("bin"), "Rscript"), .libPaths())
+
 run <- function(request) {
   if (is.null(scripts[[request$script]])) {
     definitions <- new.env(parent = bridge)

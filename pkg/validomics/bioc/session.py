@@ -14,10 +14,12 @@ from __future__ import annotations
 import functools
 import os
 import shutil
+import signal
 import sys
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -58,13 +60,21 @@ def call(script: str | Path, name: str, /, **arguments: Any) -> Any:
         MissingRError: R, rpy2 or a package that the function needs is absent.
         RError: The function stopped. R's warnings become Python's.
     """
+    return value_of((_registered_caller or _call_embedded)(request(script, name, arguments)))
+
+
+def request(script: str | Path, name: str, arguments: dict[str, Any]) -> bytearray:
     path = str(Path(BRIDGE_SCRIPT).parent / script)
-    request = wire.encode({"script": path, "name": name, "arguments": arguments})
-    reply = wire.decode((_registered_caller or _call_embedded)(request))
+    return wire.encode({"script": path, "name": name, "arguments": arguments})
+
+
+def value_of(message: Any) -> Any:
+    """What the function returned; or its error, raised."""
+    reply = wire.decode(message)
     if "error" in reply:
         raise (MissingRError if reply["missing"][0] else RError)(reply["error"][0].strip())
     for message in reply["warnings"]:
-        warnings.warn(f"R: {message}", stacklevel=2)
+        warnings.warn(f"R: {message}", stacklevel=3)
     return reply["value"]
 
 
@@ -108,12 +118,37 @@ def _exchange_function() -> Any:
     base = _start_r().baseenv
     bridge = base["new.env"](parent=base)
     base["sys.source"](BRIDGE_SCRIPT, bridge)
-    return bridge["exchange"]
+    return bridge["exchange_embedded"]
 
 
-def _call_embedded(request: bytearray) -> Any:
-    vector = raw_vector(request)
-    return raw_bytes(_exchange_function()(vector))
+def _call_embedded(message: bytearray) -> bytes:
+    with _passing_on_interrupts(embedded_r().openrlib.rlib):
+        reply = raw_bytes(_exchange_function()(raw_vector(message)))
+    if not reply:
+        raise KeyboardInterrupt
+    return reply
+
+
+@contextmanager
+def _passing_on_interrupts(library: Any) -> Iterator[None]:
+    """While R runs, Python handles Ctrl-C inside rpy2's callbacks, which swallow exceptions."""
+
+    def stop_r(number: int, frame: Any) -> None:
+        received.append(number)
+        library.R_interrupts_pending = 1
+
+    received: list[int] = []
+    if not callable(before := signal.getsignal(signal.SIGINT)):
+        yield
+        return
+    signal.signal(signal.SIGINT, stop_r)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
+        if received:
+            library.R_interrupts_pending = 0
+            before(signal.SIGINT, None)
 
 
 def raw_vector(data: bytes | bytearray) -> Any:
