@@ -12,21 +12,25 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def lacking(reason):
+    """Skip a test whose tools or data are absent, except under CI, where that is a failure."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
 @pytest.fixture(scope="session")
 def data_dir():
     """The folder of outside data, which is not part of the project."""
     folder = Path(os.environ.get("VALIDOMICS_DATA", ""))
     if not (folder / "maqc").is_dir():
-        pytest.skip("outside data is absent: point VALIDOMICS_DATA at its folder")
+        lacking("outside data is absent: point VALIDOMICS_DATA at its folder")
     return folder
 
 
 @pytest.fixture(scope="session")
 def needs_r():
-    """Skip without R, except under CI, where that is a failure."""
     script = Path(__file__).parents[1] / "scripts/has-r.sh"
     if (check := subprocess.run([script], capture_output=True, text=True)).returncode:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(check.stdout.strip())
+        lacking(check.stdout.strip())
 
 
 @pytest.fixture(scope="session")

@@ -92,7 +92,7 @@ def test_real_arrays_equal_affys(focus, assert_equal_to_affy):
     assert_equal_to_affy(sorted(folder.glob("*.CEL.gz")), folder / "HG-Focus.CDF.gz", result)
 
 
-def test_real_arrays_quality_agrees_with_simpleaffy(focus):
+def test_real_arrays_quality_agrees_with_the_recorded_qc(focus):
     folder, result = focus
     qc = result.qc
     theirs = pd.read_csv(folder / "simpleaffy_qc.tsv", sep="\t", index_col=0).loc[qc.index]

@@ -40,7 +40,7 @@ def test_known_chips_have_their_own_controls(chip, alpha, actin, biob):
     assert quality.chip_alpha(chip)[0] == alpha
 
 
-def test_detection_thresholds_are_simpleaffys():
+def test_detection_thresholds_follow_the_chip():
     newer = "Rat230_2 Mouse430A_2 MOE430A MOE430B ATH1-121501 RAE230A RAE230B HG-U133A_tag Celegans"
     newer += " Poplar Porcine Rhesus Soybean Vitis_Vinifera Yeast_2 Zebrafish"
     older = "HG-Focus HG_U95B MG_U74Av2 RG_U34A YG_S98 DrosGenome1 Mu11KsubA"

@@ -29,7 +29,7 @@ def case():
     return pd.DataFrame(truth + bias + batch + rng.normal(0, 0.2, x.shape), ids), design, truth
 
 
-def test_equals_bioconductors(data_dir):
+def test_equals_the_recorded_normalisation(data_dir):
     def read(name):
         return pd.read_csv(data_dir / "snm" / f"{name}.csv.gz", index_col=0)
 

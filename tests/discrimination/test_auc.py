@@ -61,7 +61,7 @@ def test_direction_is_never_flipped():
     assert vo.auc([0, 0, 0, 1, 1, 1], [0.9, 0.8, 0.3, 0.4, 0.2, 0.1]).estimate == 1 / 9
 
 
-def test_values_from_proc():
+def test_known_variances_and_pvalues():
     y, a, b = np.repeat([0, 1], 4), np.array([1, 2, 3, 5, 4, 6, 7, 8]), [1, 6, 3, 7, 2, 4, 5, 8]
     assert vo.auc(y, a).se ** 2 == pytest.approx(0.0078125, abs=1e-13)
     assert vo.auc(y, b).se ** 2 == pytest.approx(0.0598958333333, abs=1e-13)

@@ -42,7 +42,11 @@ def encode(value: Any) -> bytearray:
 
 
 def decode(message: Any) -> Any:
-    return _Reader(message).value()
+    """A message's value. One that is malformed, as in a damaged saved result, is a ValueError."""
+    try:
+        return _Reader(message).value()
+    except (struct.error, TypeError, AttributeError, LookupError, RecursionError) as error:
+        raise ValueError(f"the data from R are damaged: {error}") from error
 
 
 def _pieces(value: Any) -> Iterator[bytes]:
@@ -139,7 +143,10 @@ class _Reader:
         return array.copy()  # aligned, and free of R's memory
 
     def value(self) -> Any:
-        kind, length, n_axes = map(int, _HEADER.unpack_from(self._message, self._position))
+        kind, length, n_axes = _HEADER.unpack_from(self._message, self._position)
+        if not (NULL <= kind <= TABLE and 0 <= length <= len(self._message) and 0 <= n_axes <= 64):
+            raise struct.error("a part has no such kind or size")
+        kind, length, n_axes = int(kind), int(length), int(n_axes)
         self._position += _HEADER.size
         if kind == NULL:
             return None
@@ -174,8 +181,8 @@ def _assemble(kind: int, parts: list[Any]) -> Any:
     if kind == FACTOR:
         codes, levels, ordered = parts
         codes = pd.array(codes, dtype="Int32").to_numpy(np.int32, na_value=0)
-        return pd.Categorical.from_codes(codes - 1, list(levels), bool(ordered[0]))
-    names, *items = parts
+        return pd.Categorical.from_codes(codes - 1, list(levels.ravel()), bool(ordered[0]))
+    names, items = parts[0].ravel(), parts[1:]
     if kind == NAMED_LIST:
         return dict(zip(names, items, strict=True))
     return pd.DataFrame(dict(enumerate(items))).set_axis(list(names), axis=1)

@@ -152,7 +152,7 @@ def _sort_columns(
         labels += 1
     columns, text = list(range(labels, len(header))), set()
     if rows and plain_numbers(rows[0][labels:]) is None:
-        text = {c for c, cell in enumerate(rows[0]) if c >= labels and is_text(cell)}
+        text = {c for c in columns if c < len(rows[0]) and is_text(rows[0][c])}
         text = set(filter(holds_text, text))
     others = text | {c for c in columns if labels_rows(header[c])}
     if others or "" in header[labels:]:
