@@ -6,9 +6,16 @@
 \alias{vo_read_cohort}
 \title{Read expression and sample tables}
 \usage{
-vo_read_expression(path, samples = NULL, genes_in = NULL, features = NULL)
+vo_read_expression(
+  path,
+  samples = NULL,
+  genes_in = NULL,
+  features = NULL,
+  header_line = NULL,
+  separator = NULL
+)
 
-vo_read_samples(path, id_column = NULL)
+vo_read_samples(path, id_column = NULL, header_line = NULL, separator = NULL)
 
 vo_read_cohort(
   expression,
@@ -17,7 +24,11 @@ vo_read_cohort(
   id_column = NULL,
   genes_in = NULL,
   features = NULL,
-  training = NULL
+  training = NULL,
+  header_line = NULL,
+  separator = NULL,
+  samples_header_line = NULL,
+  samples_separator = NULL
 )
 }
 \arguments{
@@ -30,12 +41,16 @@ sample IDs that settle which way up the file is.}
 
 \item{features}{Gene names that settle which way up the file is.}
 
+\item{header_line, samples_header_line}{The line with the column names, counted from 1, where a
+title makes it uncertain. For \code{vo_read_cohort()}, the matrix's and the sample table's.}
+
+\item{separator, samples_separator}{What stands between cells, such as \code{";"} or \code{"tab"}, likewise.}
+
 \item{id_column}{The column of sample IDs, where it is not certain.}
 
 \item{outcomes}{The columns that a sample must have a value in.}
 
-\item{training}{The first cohort, if this is a second. Labels then take its spelling, and a
-sample that is in both is refused.}
+\item{training}{The first cohort, if this is a second. Labels then take its spelling.}
 }
 \value{
 A matrix with genes in rows; a data frame with samples in rows; or a list of both, as
