@@ -31,7 +31,7 @@ def test_causes_by_name_and_patients_by_index(compete):
         ({"horizon": 0.5}, "no one has had the event"),
         ({"horizon": [1, 2]}, "one time"),
         ({"horizon": None}, "horizon"),
-        ({"horizon": pd.Timedelta(days=2)}, "duration"),
+        ({"horizon": pd.Timedelta(days=2)}, "must be a number too"),
         ({"cause": None}, "name one with `cause`"),
         ({"cause": 3}, "cause is 3"),
         ({"cause": 0}, "censored"),
@@ -112,3 +112,12 @@ def test_figures_draw_the_tables(compete):
     drawn = check.curve["observed"], curve.table["net_benefit"], pr.curve["precision"]
     for result, values in zip((check, curve, pr), drawn, strict=True):
         assert np.array_equal(result.plot().axes[0].lines[0].get_ydata()[-len(values) :], values)
+
+
+def test_durations_in_different_units_agree(compete):
+    d = compete()
+    time = pd.Series(pd.to_timedelta(d.time, "W"))
+    in_weeks = vo.auc_at(time, d.cause, d.risk, pd.Timedelta(days=7), 1)
+    assert in_weeks.estimate == pytest.approx(vo.auc_at(d.time, d.cause, d.risk, 1, 1).estimate)
+    with pytest.raises(ValueError, match="must be a duration"):
+        vo.auc_at(time, d.cause, d.risk, 1, 1)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from validomics.base.estimates import Comparison, Estimate
 from validomics.base.inputs import Floats, as_vector
+from validomics.data.causes import stated_event
 from validomics.risk import measures
 from validomics.risk.inputs import as_risks, at_horizon, yes_or_no
 from validomics.risk.status import Status
@@ -89,9 +90,8 @@ def auc_at(
         event_value: Without `cause`, the value that means an event, where that is not plain.
         censored: With `cause`, the value that means censored, if not 0 or a word such as "alive".
     """
-    status, horizon, risk = at_horizon(
-        time, event, horizon, (cause, event_value, censored), risk=risk
-    )
+    stated = stated_event(event_value, cause, censored)
+    status, horizon, risk = at_horizon(time, event, horizon, stated, risk=risk)
     area = measures.auc(status, as_vector(risk, "risk", allow_infinite=True))
     cases, controls = int(status.case.sum()), int(((status.weight > 0) & ~status.case).sum())
     alone = min(cases, controls) < 2
@@ -131,8 +131,8 @@ def brier_at(
 
     The other arguments are those of `auc_at`.
     """
-    coding = cause, event_value, censored
-    status, horizon, risks = at_horizon(time, event, horizon, coding, probability=probability)
+    stated = stated_event(event_value, cause, censored)
+    status, horizon, risks = at_horizon(time, event, horizon, stated, probability=probability)
     return _brier(status, as_risks(risks, "probability"), horizon)
 
 

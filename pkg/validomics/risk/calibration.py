@@ -12,6 +12,7 @@ from scipy.special import expit, logit
 
 from validomics.base.estimates import Estimate, Interval, critical_value
 from validomics.base.inputs import Floats
+from validomics.data.causes import stated_event
 from validomics.risk import measures
 from validomics.risk.inputs import as_risks, at_horizon, yes_or_no
 from validomics.risk.pooling import Patients, pooled, pooled_se, wilson
@@ -140,8 +141,8 @@ def calibration_at(
 
     It is `calibration` of the outcome at the horizon, under the censoring weights of `auc_at`.
     """
-    coding = cause, event_value, censored
-    status, horizon, risks = at_horizon(time, event, horizon, coding, probability=probability)
+    stated = stated_event(event_value, cause, censored)
+    status, horizon, risks = at_horizon(time, event, horizon, stated, probability=probability)
     return check_calibration(status, as_risks(risks, "probability")[None], horizon)
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from validomics.base.estimates import critical_value
 from validomics.base.inputs import Floats, as_vector
+from validomics.data.causes import stated_event
 from validomics.risk import measures
 from validomics.risk.inputs import as_risks, at_horizon, yes_or_no
 from validomics.risk.pooling import Patients, pooled_se
@@ -107,8 +108,8 @@ def net_benefit_at(
     censored: Any = None,
 ) -> DecisionCurve:
     """The decision curve of risks by `horizon`. The arguments: see `brier_at` and `net_benefit`."""
-    coding = cause, event_value, censored
-    status, horizon, risks = at_horizon(time, event, horizon, coding, probability=probability)
+    stated = stated_event(event_value, cause, censored)
+    status, horizon, risks = at_horizon(time, event, horizon, stated, probability=probability)
     checked = as_risks(risks, "probability")[None]
     return decision_curve(status, checked, as_thresholds(thresholds), horizon)
 

@@ -11,10 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from validomics.base.inputs import Floats
+from validomics.data.causes import Causes
 from validomics.data.labels import Flags
-
-# How each follow-up ended: 0 censored, 1 the cause of interest, 2 and up a competing cause.
-Causes = NDArray[np.int8]
 
 
 @dataclass(frozen=True)
