@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import validomics as vo
+from validomics.cli.cohorts import load_cohort
 from validomics.cli.options import add_reading_options, add_run_options, add_survival_options, names
 
 _PASSED_ON = (
@@ -78,18 +79,18 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _read(a: argparse.Namespace) -> dict[str, Any]:
+    """Patients with no outcome are kept, lest a set whose outcomes are not in yet go unnoticed."""
     from validomics.base.inputs import listing
-    from validomics.challenge.outcomes import outcome_columns, set_column
-    from validomics.files import find_column, parse_numbers, read_cohort, read_samples
+    from validomics.challenge.outcomes import set_column
+    from validomics.files import find_column
     from validomics.files.subsets import repeated_patients
+    from validomics.survival.endpoints import find_endpoint
 
-    time, event = outcome_columns(read_samples(a.samples, a.id_column, a.clinical), a.time, a.event)
-    # Without `outcomes`, a set whose outcomes are not in yet is kept, and is not mistaken for none.
-    how = {"id_column": a.id_column, "genes_in": a.genes_in}
-    cohort = read_cohort(a.expression, a.samples, **how)
+    columns = [name for name in (a.time, a.event, a.split, *a.clinical, *a.categorical) if name]
+    cohort = load_cohort(a, a.expression, a.samples, columns=columns)
     table, notes, copies = cohort.samples, cohort.notes, None
     if a.copy_number:
-        second = read_cohort(a.copy_number, a.samples, **how)
+        second = load_cohort(a, a.copy_number, a.samples, columns=columns)
         table, notes = table[table.index.isin(second.samples.index)], notes + second.notes
         copies = second.expression.loc[table.index]
     for note in dict.fromkeys(notes):
@@ -100,12 +101,16 @@ def _read(a: argparse.Namespace) -> dict[str, Any]:
             f"by {name!r}, the patients {listing(patients[patients.duplicated()].unique())} have "
             "several samples, so an entry could train on those it is scored on; keep one of each"
         )
+    endpoint = find_endpoint(table, a.time, a.event)
+    time, event = endpoint.read(table, a.event_value)
     split = find_column(table, a.split) if a.split else set_column(table)
     clinical = list(dict.fromkeys(find_column(table, n) for n in (*a.clinical, *a.categorical)))
+    if leaks := [name for name in endpoint.columns if find_column(table, name) in clinical]:
+        raise ValueError(f"{leaks[0]!r} is part of the outcome, so entries must not see it")
     categories = {find_column(table, name): "category" for name in a.categorical}
     return {
-        "time": parse_numbers(table[time]),
-        "event": table[event],
+        "time": time,
+        "event": event,
         "expression": cohort.expression.loc[table.index],
         "clinical": table[clinical].astype(categories) if clinical else None,
         "copy_number": copies,

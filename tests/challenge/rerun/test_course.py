@@ -30,9 +30,9 @@ def runs(monkeypatch):
     """The entry and round of each run that is really made."""
     made, run = [], Runner.run
 
-    def counted(self, entry, round_, seed):
+    def counted(self, entry, round_, *more):
         made.append((entry.name, round_.name))
-        return run(self, entry, round_, seed)
+        return run(self, entry, round_, *more)
 
     monkeypatch.setattr(Runner, "run", counted)
     return made
@@ -149,6 +149,7 @@ def test_a_watch_follows_the_entries_and_a_killed_one_resumes(contest, runs, tmp
             watch.send_signal(signal.SIGKILL)
     assert main([*contest.words, "--live"]) == 0
     assert runs == [("third", "live")]
+    assert not [path for path in tmp_path.glob("out/.runs/*") if path.is_dir()]
     assert len(pd.read_csv(tmp_path / "out/leaderboard.csv")) == 3
 
 

@@ -34,6 +34,7 @@ from validomics.challenge.rerun.software import Software, find_software
 
 MOST_TASKS = max(128, 4 * (os.cpu_count() or 1))  # processes and threads together
 MOST_OUTPUT = 10_000_000
+JOB_PREFIX = "validomics-job-"
 _LOG_BYTES = 20_000
 _CHECK_SECONDS = 0.2
 _HERE = Path(__file__).parent
@@ -105,10 +106,10 @@ class Runner:
             return str(error)
         return (_text(done.stderr) or f"status {done.returncode}") if done.returncode else ""
 
-    def run(self, entry: Entry, round_: Round, seed: int) -> Run:
+    def run(self, entry: Entry, round_: Round, seed: int, workspace: Path | None = None) -> Run:
         if entry.language not in self.software.commands:
             return Run(None, _FAULTS[0], "Rscript is not installed, or not on the PATH")
-        with _job_folder() as job, ExitStack() as cleanup:
+        with _job_folder(workspace) as job, ExitStack() as cleanup:
             entry.write(job / "entry")
             for helper in _HELPERS:
                 shutil.copyfile(helper, job / helper.name)
@@ -271,9 +272,11 @@ def _counts_tasks_by_namespace() -> bool:
 
 
 @contextmanager
-def _job_folder() -> Iterator[Path]:
+def _job_folder(workspace: Path | None = None) -> Iterator[Path]:
     """Open to the sandbox's user, within a folder that is closed to everyone else."""
-    with tempfile.TemporaryDirectory(prefix="validomics-", ignore_cleanup_errors=True) as private:
+    with tempfile.TemporaryDirectory(
+        prefix=JOB_PREFIX, dir=workspace, ignore_cleanup_errors=True
+    ) as private:
         (job := Path(private, "job")).mkdir()
         _let_anyone_read(job)
         yield job

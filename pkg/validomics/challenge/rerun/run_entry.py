@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import importlib.machinery
-import importlib.util
+import importlib
 import mmap
 import random
 import sys
@@ -33,12 +32,10 @@ def read(path: Path) -> list[Any]:
 
 
 def load(script: Path) -> Any:
-    sys.path.append(str(script.parent))  # last, as xgboost.py may well import xgboost
-    spec: Any = importlib.util.spec_from_file_location(
-        "entry", script, loader=importlib.machinery.SourceFileLoader("entry", str(script))
-    )
-    module = sys.modules["entry"] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    """Under a name that workers can import too, and that hides no package, as xgboost.py would."""
+    script.with_name("__entry__.py").write_bytes(script.read_bytes())
+    sys.path.append(str(script.parent))
+    module = importlib.import_module("__entry__")
     for name in ("train", "predict"):
         if not callable(getattr(module, name, None)):
             sys.exit(f"{script.name} defines no function {name}")

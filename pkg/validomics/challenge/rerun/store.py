@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import json
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from validomics.challenge.rerun.entries import Entry
-from validomics.challenge.rerun.process import Run, Runner
+from validomics.challenge.rerun.process import JOB_PREFIX, Run, Runner
 from validomics.challenge.rerun.rounds import Round
 from validomics.files.writing import atomic_path
 
@@ -26,6 +27,8 @@ class Store:
     def __post_init__(self) -> None:
         if self.folder:
             self.folder.mkdir(mode=0o700, exist_ok=True)
+            for abandoned in self.folder.glob(f"{JOB_PREFIX}*"):  # by a run that was killed
+                shutil.rmtree(abandoned, ignore_errors=True)
 
     def run(self, entry: Entry, round_: Round) -> Run:
         """A failure is tried again once a limit has changed or a package has been installed."""
@@ -37,7 +40,7 @@ class Store:
         conditions = [limits.seconds, limits.gigabytes, *software.stamp(entry.language)]
         if run := _kept(path, conditions):
             return run
-        run = self.runner.run(entry, round_, self.seed)
+        run = self.runner.run(entry, round_, self.seed, self.folder)
         record = {"entry": entry.name, "round": round_.name, "conditions": conditions}
         risk = None if run.risk is None else run.risk.tolist()
         with atomic_path(path, overwrite=True) as scratch:
