@@ -284,6 +284,21 @@ cdef class Timeline:
         counts = [<int64_t>count for count in pairs] if self.whole_counts else pairs
         return score, result, squares, counts
 
+    def share_moments(self, const Py_ssize_t[::1] clusters=None):
+        """Of the patients' (or clusters') shares of the pairs: Σ share², Σ share⁴, the largest."""
+        cdef double[::1] pairs = self.amounts[PAIRS]
+        cdef double share, squares = 0, fourths = 0, largest = 0
+        cdef double scale = 1 / self.pairs if self.pairs else 0
+        cdef Py_ssize_t k
+        if clusters is not None:
+            pairs = np.bincount(clusters, pairs)
+        for k in range(pairs.shape[0]):
+            share = pairs[k] * scale
+            squares += share * share
+            fourths += (share * share) * (share * share)
+            largest = max(largest, share)
+        return squares, fourths, largest
+
     cdef _seating_plan(self):
         """Seats in order of slot, if a head count can stand in for the tally; else None."""
         cdef Py_ssize_t p, slot

@@ -58,19 +58,19 @@ cdef vectorised count_pairs(
         meetings[j] += negatives[j] == negatives[j]
 
 
-def pair_totals(const double[:, ::1] held_out, Py_ssize_t n1):
-    """For each pair: twice the positive's wins, and the replicates that drew neither case."""
+def pair_totals(const double[:, ::1] held_out, Py_ssize_t n1, Py_ssize_t first, Py_ssize_t rows):
+    """For each pair of some positives: twice its wins, and the replicates that drew neither."""
     cdef Py_ssize_t block, i, k, n0 = held_out.shape[1] - n1
     cdef Py_ssize_t found[BLOCK]
-    totals = np.zeros((2, n1, n0), dtype=np.int64)
+    totals = np.zeros((2, rows, n0), dtype=np.int64)
     cdef int64_t[:, ::1] half_wins = totals[0], meetings = totals[1]
     with nogil:
         for block in range((held_out.shape[0] + BLOCK - 1) // BLOCK):
-            for i in range(n1):
-                for k in range(replicates_without(held_out, i, block * BLOCK, found)):
+            for i in range(rows):
+                for k in range(replicates_without(held_out, first + i, block * BLOCK, found)):
                     count_pairs(
-                        held_out[found[k], i], &held_out[found[k], n1], n0, &half_wins[i, 0],
-                        &meetings[i, 0],
+                        held_out[found[k], first + i], &held_out[found[k], n1], n0,
+                        &half_wins[i, 0], &meetings[i, 0],
                     )
     return totals[0], totals[1]
 
@@ -97,28 +97,26 @@ cdef vectorised add_residuals(
         by_positive[0] += lanes[k]
 
 
-def replace_by_residuals(
-    double[:, ::1] held_out, const double[:, ::1] means, const double[:, ::1] weights
+def sum_residuals(
+    const double[:, ::1] held_out, Py_ssize_t first, const double[:, ::1] means,
+    const double[:, ::1] weights, double[:, ::1] sums,
 ):
-    """Overwrite each score with the sum over its pairs of weight × (outcome − the pair's mean)."""
-    cdef Py_ssize_t block, start, b, i, k, n1 = means.shape[0], n0 = means.shape[1]
+    """Add weight × (outcome − the pair's mean) to the `sums` of both cases of each pair.
+
+    `means` and `weights` have a row for each of some positives, from `first` on.
+    """
+    cdef Py_ssize_t block, b, i, k, n0 = means.shape[1], n1 = held_out.shape[1] - n0
     cdef Py_ssize_t found[BLOCK]
     cdef double[::1] residuals = np.zeros(n0 + LANES)
-    cdef double[:, ::1] sums = np.zeros((BLOCK, n1 + n0))
     with nogil:
         for block in range((held_out.shape[0] + BLOCK - 1) // BLOCK):
-            start = block * BLOCK
-            for i in range(n1):
-                for k in range(replicates_without(held_out, i, start, found)):
+            for i in range(means.shape[0]):
+                for k in range(replicates_without(held_out, first + i, block * BLOCK, found)):
                     b = found[k]
                     add_residuals(
-                        held_out[b, i], &held_out[b, n1], n0, &means[i, 0], &weights[i, 0],
-                        &residuals[0], &sums[b - start, n1], &sums[b - start, i],
+                        held_out[b, first + i], &held_out[b, n1], n0, &means[i, 0], &weights[i, 0],
+                        &residuals[0], &sums[b, n1], &sums[b, first + i],
                     )
-            for b in range(start, min(start + BLOCK, held_out.shape[0])):
-                for k in range(n1 + n0):
-                    held_out[b, k] = sums[b - start, k]
-                    sums[b - start, k] = 0
 
 
 def replicate_terms(

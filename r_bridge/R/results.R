@@ -6,8 +6,7 @@
 #'
 #' @param x,object A result.
 #' @param parm Ignored: there is one estimate.
-#' @param level The confidence level of the Wald interval, which is clipped to the range of the
-#'   statistic.
+#' @param level The confidence level of the interval.
 #' @param ... Ignored.
 #' @return `as.data.frame()` gives the main table, and `summary()` the text with that table.
 #' @examples
@@ -30,14 +29,13 @@ read_result <- function(numbers, texts, ...) {
   x <- fields[!startsWith(names(fields), ".")]
   class(x) <- c(class_name(fields$.class), if (!is.null(fields$.label)) "vo_estimate", "vo_result")
   attr(x, "text") <- fields$.text
+  attr(x, "python") <- list(class = fields$.class, archive = fields$.archive,
+                            stored = fields$.stored, matrices = fields$.matrices)
   if (is.null(fields$.label)) {
     attr(x, "table") <- fields$.table
-    attr(x, "python") <- list(class = fields$.class, archive = fields$.archive,
-                              stored = fields$.stored, matrices = fields$.matrices)
     return(if (fields$.class == "GeneSets") as_gene_sets(x) else x)
   }
   attr(x, "label") <- fields$.label
-  attr(x, "bounds") <- c(fields$.lowest, fields$.highest)
   if (fields$.class == "Comparison") as_htest(x) else x
 }
 
@@ -128,14 +126,23 @@ coef.vo_estimate <- function(object, ...) {
 #' @rdname vo_result
 #' @export
 confint.vo_estimate <- function(object, parm, level = 0.95, ...) {
-  intervals(coef(object), object$se, object$df, attr(object, "bounds"), level)
+  # Version 0.1.0 saved an estimate with its bounds and a Wald interval, and without a twin.
+  if (is.null(attr(object, "python"))) {
+    return(intervals(coef(object), object$se, object$df, attr(object, "bounds"), level))
+  }
+  edges <- call_method(object, "confidence_interval", level = level)
+  interval_matrix(edges, attr(object, "label"), level)
 }
 
 intervals <- function(estimates, se, df, bounds, level) {
   edges <- python("confidence_intervals", estimate = array_node(estimates), se = array_node(se),
                   df = df, bounds = bounds, level = level)
+  interval_matrix(edges, names(estimates), level)
+}
+
+interval_matrix <- function(edges, labels, level) {
   percents <- format(50 * (1 + c(-level, level)), trim = TRUE, digits = 3, scientific = FALSE)
-  matrix(unlist(edges), ncol = 2, dimnames = list(names(estimates), paste(percents, "%")))
+  matrix(unlist(edges), ncol = 2, dimnames = list(labels, paste(percents, "%")))
 }
 
 #' Write a report

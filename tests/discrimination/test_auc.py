@@ -85,7 +85,7 @@ def test_equals_proc_on_tied_scores(rscript, tmp_path):
         tmp_path / "scores",
     )
     result, test = vo.auc(y, a), vo.compare_auc(y, a, b)
-    low, high = result.confidence_interval()
+    low, high = vo.Estimate(estimate=result.estimate, se=result.se).confidence_interval()
     ours = [low, result.estimate, high, test.statistic, test.pvalue]
     assert_allclose(ours, np.array(printed.split(), dtype=float), rtol=1e-11)
 

@@ -1,3 +1,4 @@
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -9,8 +10,9 @@ from sklearn.metrics import roc_auc_score
 import validomics as vo
 from tests.reference import leave_pair_out as twin
 from tests.reference.auc import outcomes
-from tests.reference.lpo_simulation import simulate
-from validomics.discrimination.leave_pair_out import compare_lpo_auc
+from tests.reference.lpo_simulation import dlda_weights, simulate
+from validomics.discrimination import leave_pair_out
+from validomics.discrimination.leave_pair_out import compare_lpo_auc, lpo_cost
 
 pytestmark = pytest.mark.kernel
 
@@ -120,9 +122,44 @@ def test_labelled_input_is_matched_by_name():
 def test_intervals_cover_the_truth(setting):
     result = simulate(runs=1000, replicates=200, **setting)
     assert result["mean"] == pytest.approx(result["truth"], abs=3 * result["sd"] / np.sqrt(1000))
-    assert result["coverage"] > 0.91
+    assert result["coverage"] > 0.93
     if setting != {"shift": 0}:  # on noise the standard error is known to be too large
         assert result["se"] == pytest.approx(result["sd"], rel=0.15)
+
+
+@pytest.mark.parametrize("setting", [{"replicates": 10}, {"replicates": 50, "shift": 0.8}], ids=str)
+def test_intervals_cover_with_few_replicates(setting):
+    assert simulate(runs=400, **setting)["coverage"] > 0.93
+
+
+def test_the_variance_does_not_collapse_on_noise():
+    y = (np.arange(30) < 7).astype(int)
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        X, counts = rng.normal(size=(30, 100)), twin.draw_counts(rng, y, 100)
+        result = vo.lpo_auc(y, dlda_weights(X, y, counts, 10) @ X.T, counts)
+        assert result.se > 0.03 and result.se > 1.5 * result.monte_carlo_se
+
+
+@pytest.mark.parametrize("replicates", [8, 120])
+@pytest.mark.parametrize("tile", [1, 70])
+def test_tiles_change_nothing(monkeypatch, replicates, tile):
+    y, scores, counts, _ = bootstrap(replicates, 13, 15)
+    whole = vo.lpo_auc(y, scores, counts)
+    monkeypatch.setattr(leave_pair_out, "_PAIRS_A_TILE", tile)
+    tiled = vo.lpo_auc(y, scores, counts)
+    assert_same(tiled, whole)
+    assert tiled.pairs_left_out == whole.pairs_left_out
+
+
+@pytest.mark.parametrize(("replicates", "n1", "n0"), [(10, 3000, 3000), (2000, 40, 160)])
+def test_memory_is_within_the_stated_cost(replicates, n1, n0):
+    y, scores, counts, _ = bootstrap(replicates, n1, n0)
+    tracemalloc.start()
+    vo.lpo_auc(y, scores, counts)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < lpo_cost(n1, n0, replicates).bytes < min(2 * peak, 30e6)
 
 
 def test_concurrent_calls_give_the_same_bits():

@@ -25,11 +25,12 @@ def lpo_auc(y, psi, counts):
     H = e.mean(axis=1) - d[:, None] + n0 * (M - 1) * d[:, None]
     uncorrected = (U**2).sum() / n1**2 + (V**2).sum() / n0**2
     noise = (G**2).sum() / n1**2 + (H**2).sum() / n0**2
+    testing = A.mean(axis=1).var() / n1 + A.mean(axis=0).var() / n0
     influence = np.empty(len(y))
     influence[y == 1], influence[y == 0] = U, V
     return SimpleNamespace(
         estimate=A.mean(),
-        se=np.sqrt(max(uncorrected - noise + d @ d, d @ d)),
+        se=np.sqrt(max(uncorrected - noise, testing) + d @ d),
         se_uncorrected=np.sqrt(uncorrected),
         monte_carlo_se=np.sqrt(d @ d),
         influence=influence,
@@ -82,8 +83,17 @@ def grouped_variance(y, psi, counts, groups, influence):
     out = held_out(y, counts)
     e = out * (psi - (out * psi).sum(axis=0) / out.sum(axis=0)) / out.sum(axis=0) / out[0].size
     d = e.sum(axis=(1, 2))
-    variance = 0
+    A = (out * psi).sum(axis=0) / out.sum(axis=0)
+    about_mean = (A - A.mean()) / A.size
+    by_group = np.array(
+        [
+            about_mean[groups[y == 1] == g].sum() + about_mean[:, groups[y == 0] == g].sum()
+            for g in range(groups.max() + 1)
+        ]
+    )
+    variance = testing = 0
     for members in strata(y, groups):
+        testing += len(members) * by_group[members].var()
         own = [
             e[:, groups[y == 1] == g].sum(axis=(1, 2))
             + e[..., groups[y == 0] == g].sum(axis=(1, 2))
@@ -92,4 +102,4 @@ def grouped_variance(y, psi, counts, groups, influence):
         for g, term in zip(members, own - np.mean(own, axis=0), strict=True):
             drawn = counts[:, np.argmax(groups == g)]
             variance += (influence[g] / len(members)) ** 2 - ((term + (drawn - 1) * d) ** 2).sum()
-    return max(variance, 0) + d @ d
+    return max(variance, testing) + d @ d

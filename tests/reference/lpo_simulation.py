@@ -71,6 +71,7 @@ if __name__ == "__main__":
         "10 features, B = 1,000": {"replicates": 1000},
         "the same, B = 200": {"replicates": 200},
         "the same, B = 50": {"replicates": 50},
+        "the same, B = 10": {"replicates": 10},
         "strong signal": {"replicates": 1000, "shift": 0.8},
         "best 10 of 100": {"replicates": 1000, "shift": 0.5, "features": 100, "keep": 10},
         "the same on noise": {"replicates": 1000, "shift": 0, "features": 100, "keep": 10},

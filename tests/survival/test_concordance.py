@@ -47,7 +47,7 @@ def test_tied_example():
     assert counts(harrell) == [25, 7, 3, 1, 1]
     assert_allclose([uno.estimate, uno.se], [0.707395498392, 0.115831320569], atol=1e-12)
     assert dream.estimate == 27.5 / 35
-    assert repr(harrell) == "C 0.7571 (SE 0.1103, 95% CI 0.5409 to 0.9734)"
+    assert repr(harrell) == "C 0.7571 (SE 0.1103, 95% CI 0.4332 to 0.9193)"
 
 
 def test_an_event_comes_before_a_censoring_at_its_time():

@@ -77,7 +77,7 @@ def leaderboard(
         communities: How many random sets of 5, 10, 20 and 50 models are scored, of each size.
         wilcoxon: Add the rank-sum test of each model's subsample ranks against the leader's.
             Its p-value shrinks as `subsamples` grows, so it is no evidence about new patients.
-        seed: Of the subsamples, random predictions and random sets.
+        seed: Of the subsamples, random predictions, random sets and adjusted p-values.
         n_jobs: Threads; -1 is every core. They change no result.
         progress: Show the time left.
     """
@@ -120,10 +120,10 @@ def leaderboard(
         notes.append(_limit_note(over_limit, models_per_team, list(sets)))
         models, entries, scores = models[ranked], entries[ranked], scores[ranked]
 
-    subsample_rng, null_rng, community_rng = np.random.default_rng(seed).spawn(3)
+    subsample_rng, null_rng, community_rng, contrast_rng = np.random.default_rng(seed).spawn(4)
     timeline, best_first = endpoint.timeline, np.argsort(-scores, kind="stable")
     second = _second_endpoint(scored, entries, method, horizon, notes)
-    columns = ranking.standings(timeline, entries)
+    columns = ranking.contrasted_standings(endpoint, entries, scores, contrast_rng)
     null = ranking.null_scores(endpoint, permutations, null_rng) if permutations else None
     if null is not None:
         columns["null_pvalue"] = ranking.null_pvalues(scores, null)
@@ -149,6 +149,8 @@ def leaderboard(
         table=table.iloc[best_first],
         patients=len(endpoint.time),
         events=int(endpoint.event.sum()),
+        effective_size=endpoint.support.effective_size,
+        df=endpoint.support.df,
         subsample_ranks=pd.DataFrame(ranks, columns=models) if len(ranks) else None,
         null_scores=null,
         crowd=crowd,
@@ -273,8 +275,7 @@ def _second_endpoint(
     timeline = Endpoint(times, flags, method, horizon).among(known)
     if not timeline.pairs:
         raise ValueError(f"the second endpoint cannot be scored, because {NO_PAIRS}")
-    columns = ranking.standings(timeline, entries)
-    return {f"second_{name}": columns[name] for name in ("concordance", "se", "rank")}
+    return {f"second_{name}": value for name, value in ranking.standings(timeline, entries).items()}
 
 
 def _crowd(endpoint: Endpoint, patient_ranks: Floats, leader: int) -> tuple[Estimate, Comparison]:

@@ -62,7 +62,7 @@ def _boxes(axes: Axes, groups: list[Any], positions: Any, *, sideways: bool = Fa
 def _scores(board: Leaderboard) -> Plot:
     plot, axes, top = _one_row_a_model(board)
     rows = np.arange(len(top))
-    colours = np.where(top["holm_pvalue"] < 0.05, GREY, BLUE)
+    colours = np.where(top["may_be_best"], BLUE, GREY)
     axes.hlines(rows, top["ci_low"], top["ci_high"], colors=colours.tolist())
     axes.scatter(top["concordance"], rows, c=colours, s=18, zorder=3)
     axes.axvline(board.crowd.estimate, color=ORANGE, linestyle="--", label="all models together")

@@ -12,15 +12,16 @@ import pandas as pd
 
 from validomics._core.concordance import Timeline
 from validomics._core.concordance_order import sort_columns
-from validomics.base.estimates import Comparison, critical_value
+from validomics.base.estimates import BoundedComparison
 from validomics.base.inputs import Floats
+from validomics.base.pair_interval import FEWEST_DF, PairShare, Support
 from validomics.base.parallel import map_in_order, with_progress
+from validomics.challenge.contrasts import adjust_over_pairs, small_sample_pvalues, verdicts
 from validomics.data.labels import Flags
 from validomics.survival.follow_up import Entries, make_timeline
 
 SUBSAMPLE_SHARE = 0.8
 _VALUES_A_DRAW = 2**16
-_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,10 @@ class Endpoint:
     def timeline(self) -> Timeline:
         return make_timeline(self.time, self.event, self.method, horizon=self.horizon)
 
+    @cached_property
+    def support(self) -> Support:
+        return Support.of(*self.timeline.share_moments())
+
     def among(self, chosen: Flags) -> Timeline:
         """The timeline of some patients. The rest weigh 0, so sorted risks can be reused."""
         return make_timeline(self.time, self.event, self.method, None, chosen, self.horizon)
@@ -46,48 +51,53 @@ def competition_ranks(scores: Floats) -> np.ndarray:
     return len(scores) + 1 - np.sort(scores).searchsorted(scores, side="right")
 
 
-def holm(pvalues: Floats) -> Floats:
-    """Holm's step-down adjustment, which bounds the chance of any false finding."""
-    order = pvalues.argsort()
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(pvalues[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1)
-
-
-def lacks_spread(gap: Any, se: Any) -> Any:
-    """Whether a gap has an SE of 0, as among a few patients: p would be 0 on no evidence."""
-    return (se < _ROUNDING) & (abs(gap) > _ROUNDING)
+def intervals(scores: Any, se: Any, df: float, size: float | None, level: float = 0.95) -> Floats:
+    """A row for each model: the interval that `concordance` gives it."""
+    shares = (
+        PairShare(estimate=score, se=error, df=df, effective_size=size)
+        for score, error in zip(scores.tolist(), se.tolist(), strict=True)
+    )
+    return np.array([share.confidence_interval(level) for share in shares])
 
 
 def standings(timeline: Timeline, entries: Entries) -> dict[str, np.ndarray]:
-    """Each model's score, interval and paired contrast with the leader, as table columns."""
+    """Each model's score, SE and rank, as table columns."""
     scores = timeline.scores(entries)
-    leader = int(scores.argmax())
-    leader_influence = timeline.fit(entries, leader)[1]
-    se, gap_se, pvalues = np.empty((3, len(scores)))
-    for model, gap in enumerate((scores - scores[leader]).tolist()):
-        _, influence, variance, _ = timeline.fit(entries, model)
-        influence -= leader_influence
-        contrast = Comparison.from_difference(gap, math.sqrt(influence @ influence))
-        se[model], gap_se[model], pvalues[model] = math.sqrt(variance), contrast.se, contrast.pvalue
-    rivals = np.arange(len(scores)) != leader
-    untestable = lacks_spread(scores - scores[leader], gap_se)
-    pvalues[untestable] = 1
-    adjusted = np.full(len(scores), np.nan)
-    adjusted[rivals] = holm(pvalues[rivals])
-    pvalues[untestable] = adjusted[untestable] = np.nan
-    gap_se[leader] = pvalues[leader] = np.nan
-    margin = critical_value(0.95) * se
+    se = np.sqrt([timeline.fit(entries, model)[2] for model in range(len(entries))])
+    return {"concordance": scores, "se": se, "rank": competition_ranks(scores)}
+
+
+def contrasted_standings(
+    endpoint: Endpoint, entries: Entries, scores: Floats, rng: np.random.Generator
+) -> dict[str, np.ndarray]:
+    """`standings`, with each model's interval and its paired contrast with the leader."""
+    # Best first, so that the draws do not depend on the order in which the models were given.
+    order = np.argsort(-scores, kind="stable")
+    influence, se = np.empty(entries.shape), np.empty(len(scores))
+    for place, model in enumerate(order.tolist()):
+        _, influence[place], variance, _ = endpoint.timeline.fit(entries, model)
+        se[model] = math.sqrt(variance)
+    influence -= influence[0].copy()
+    gaps, gap_se = scores - scores.max(), np.sqrt(np.einsum("ij,ij->i", influence, influence))
+    tests = map(BoundedComparison.from_difference, gaps[order].tolist(), gap_se.tolist())
+    pvalues = np.array([test.pvalue for test in tests])
+    size, df = endpoint.support
+    gap_se[0] = pvalues[0] = np.nan
+    if df < FEWEST_DF:
+        pvalues[:] = np.nan
+    adjusted = adjust_over_pairs(small_sample_pvalues(pvalues, df), influence, rng)
+    low, high = intervals(scores, se, df, size).T
+    places = order.argsort()
     return {
         "rank": competition_ranks(scores),
         "concordance": scores,
         "se": se,
-        "ci_low": np.maximum(scores - margin, 0),
-        "ci_high": np.minimum(scores + margin, 1),
-        "difference": scores - scores[leader],
-        "difference_se": gap_se,
-        "pvalue": pvalues,
-        "holm_pvalue": adjusted,
+        "ci_low": low,
+        "ci_high": high,
+        "difference": gaps,
+        "difference_se": gap_se[places],
+        "pvalue": pvalues[places],
+        **verdicts(adjusted[places]),
     }
 
 

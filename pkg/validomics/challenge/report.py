@@ -20,7 +20,8 @@ _HEADINGS = {
     "ci_low": "95% from",
     "ci_high": "to",
     "difference": "minus leader",
-    "holm_pvalue": "p (Holm)",
+    "adjusted_pvalue": "adjusted p",
+    "may_be_best": "may be best",
     "share_first": "share first",
     "wilcoxon_pvalue": "p (Wilcoxon)",
 }
@@ -80,8 +81,8 @@ def _report(
     page.section("Ranking")
     page.figure(
         board.plot("scores"),
-        "The best models. Grey ones are behind the leader beyond chance. That test is paired, so "
-        "it can separate two models whose intervals overlap.",
+        "Any blue model may be the best; the test rules out grey ones. It is paired, so it can "
+        "separate two models whose intervals overlap.",
     )
     _add_long_table(page, _ranking(board, ("team", *_HEADINGS)))
     _add_rejections(page, rejected, detailed=True)
@@ -127,6 +128,7 @@ def _ranking(board: Leaderboard, columns: Sequence[str]) -> pd.DataFrame:
     table = board.table.reset_index()
     if "date" in table:
         table["date"] = table["date"].dt.strftime("%Y-%m-%d")
+    table["may_be_best"] = table["may_be_best"].map({True: "yes", False: "no"})
     wanted = ("rank", "model", *columns)
     return table[[name for name in wanted if name in table]].rename(
         columns=_HEADINGS | _SECOND_HEADINGS

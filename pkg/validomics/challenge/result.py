@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from validomics.base.estimates import Comparison, Estimate
-from validomics.base.inputs import Floats
+from validomics.base.inputs import Floats, listing
+from validomics.challenge.contrasts import with_verdicts
+from validomics.challenge.ranking import intervals
 from validomics.files.writing import FilePath, write_results
 from validomics.survival.follow_up import METHODS
 
@@ -24,12 +27,16 @@ class Leaderboard:
 
     Attributes:
         table: One row for each ranked model, best first: `rank`, `concordance`, `se`, `ci_low`
-            and `ci_high` (95%); `difference` from the leader with `difference_se`, `pvalue` and
-            `holm_pvalue`; `null_pvalue`; over the subsamples `median_rank`, `rank_low`,
-            `rank_high` (the middle 95%) and `share_first`; and, where they apply,
-            `wilcoxon_pvalue`, `second_concordance`, `second_se`, `second_rank`, `team`, `date`.
+            and `ci_high` (95%); `difference` from the leader with `difference_se`, the `pvalue`
+            of that one pair, and the `adjusted_pvalue` that allows for the choice of the leader;
+            `may_be_best`, unless that is under 0.05; `null_pvalue`; over the subsamples
+            `median_rank`, `rank_low`, `rank_high` (the middle 95%) and `share_first`; and, where
+            they apply, `wilcoxon_pvalue`, `second_concordance`, `second_se`, `second_rank`,
+            `team`, `date`.
         patients: How many patients every model is ranked on.
         events: How many of them had the event.
+        effective_size: As in the result of `concordance`.
+        df: As in the result of `concordance`.
         subsample_ranks: Subsamples × models.
         null_scores: The scores of random predictions.
         crowd: C of the mean rank across all ranked models.
@@ -53,6 +60,8 @@ class Leaderboard:
     table: pd.DataFrame
     patients: int
     events: int
+    effective_size: float | None = None
+    df: float = math.inf
     subsample_ranks: pd.DataFrame | None
     null_scores: Floats | None
     crowd: Estimate
@@ -68,9 +77,22 @@ class Leaderboard:
     notes: list[str]
     settings: dict[str, Any]
 
+    @classmethod
+    def from_first_format(cls, fields: dict[str, Any]) -> Leaderboard:
+        """Open a saved board. Version 0.1.0's tests did not allow for the choice of the leader."""
+        if "adjusted_pvalue" not in fields["table"]:
+            fields = fields | {"table": with_verdicts(fields["table"], fields["events"])}
+        return cls(**fields)
+
     def to_frame(self) -> pd.DataFrame:
         """The ranked table."""
         return self.table.copy()
+
+    def confidence_intervals(self, level: float = 0.95) -> pd.DataFrame:
+        """Each model's own interval, which makes no allowance for its place in the ranking."""
+        table = self.table
+        limits = intervals(table["concordance"], table["se"], self.df, self.effective_size, level)
+        return pd.DataFrame(limits, table.index, ["ci_low", "ci_high"])
 
     def plot(self, kind: str = "scores") -> Plot:
         """Draw `scores`, `null`, `ranks`, `communities`, `sets`, `history` or `subgroups`."""
@@ -94,25 +116,30 @@ class Leaderboard:
         )
         if not rivals:
             return f"{table.index[0]}, the only model, has {score}."
-        beaten = int((table["holm_pvalue"] < 0.05).sum())
+        contenders = table.index[table["may_be_best"]]
+        beaten = len(table) - len(contenders)
         if beaten == rivals:
             lead = "Its lead over every rival is beyond chance"
-        elif untested := int(table["holm_pvalue"].iloc[1:].isna().sum()):
+        elif untested := int(table["adjusted_pvalue"].iloc[1:].isna().sum()):
             lead = (
-                f"Its lead over {untested:,} of {rivals:,} cannot be tested, as the SE is 0, and "
-                f"it is told apart from {beaten or 'none'}"
+                f"Its lead over {untested:,} of {rivals:,} cannot be tested, as too few events or "
+                f"patients bear on it, and it is told apart from {beaten or 'none'}"
             )
         else:
             close = f"{rivals - beaten:,} of its {rivals:,} rivals" if beaten else "any rival"
             lead = f"It cannot be told apart from {close}"
+        best = f" The best may be any of {listing(contenders)}." if 0 < beaten < rivals else ""
         verb = "leads" if table["rank"].iloc[1] > 1 else "shares the lead among"
         return (
-            f"{table.index[0]} {verb} {len(table):,} models, with {score}. {lead} (paired tests, "
-            f"Holm's correction, 5% level). Together the models score {self.crowd.estimate:.3f}."
+            f"{table.index[0]} {verb} {len(table):,} models, with {score}. {lead} (paired tests "
+            f"at the 5% level, allowing for the choice of the leader).{best} "
+            f"Together the models score {self.crowd.estimate:.3f}."
         )
 
     def __repr__(self) -> str:
-        shown = self.table[["rank", "concordance", "se", "difference", "holm_pvalue"]]
+        shown = self.table[
+            ["rank", "concordance", "se", "difference", "adjusted_pvalue", "may_be_best"]
+        ]
         lines = [self.summary(), shown.head(_ROWS_SHOWN).to_string(float_format="{:.4f}".format)]
         if len(shown) > _ROWS_SHOWN:
             lines.append(f"... and {len(shown) - _ROWS_SHOWN:,} more")

@@ -11,14 +11,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from validomics._core.auc import auc_and_influence
-from validomics.base.estimates import BoundedComparison, Comparison, Estimate
-from validomics.base.inputs import Floats, align, as_vector, group_codes
+from validomics.base.estimates import BoundedComparison, Comparison
+from validomics.base.inputs import Floats, align, as_vector
+from validomics.base.pair_interval import PairShare, cluster_codes
 from validomics.data.labels import Flags, binary_outcome
-from validomics.discrimination.cases import labelled
+from validomics.discrimination.cases import class_support, labelled
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Auc(Estimate):
+class Auc(PairShare):
     """The area under the ROC curve.
 
     Attributes:
@@ -33,7 +34,6 @@ class Auc(Estimate):
     influence: Floats | pd.Series
 
     label: ClassVar[str] = "AUC"
-    bounds: ClassVar[tuple[float, float]] = (0.0, 1.0)
 
 
 def auc(y: Any, score: Any, *, positive: Any = None, cluster: Any = None) -> Auc:
@@ -52,11 +52,15 @@ def auc(y: Any, score: Any, *, positive: Any = None, cluster: Any = None) -> Auc
     (y, score, cluster), index = align(y=y, score=score, cluster=cluster)
     is_positive = binary_outcome(y, positive)
     estimate, influence = _area(is_positive, score, "score")
-    se, reason = _standard_error(influence, is_positive, cluster)
+    codes = cluster_codes(cluster)
+    se, reason = _standard_error(influence, is_positive, codes)
+    support = class_support(is_positive, codes)
     positives = int(np.count_nonzero(is_positive))
     return Auc(
         estimate=estimate,
         se=se,
+        df=support.df,
+        effective_size=support.effective_size,
         reason=reason,
         positives=positives,
         negatives=len(is_positive) - positives,
@@ -74,7 +78,7 @@ def compare_auc(y: Any, a: Any, b: Any, *, positive: Any = None, cluster: Any = 
     first, influence = _area(is_positive, a, "a")
     second, second_influence = _area(is_positive, b, "b")
     influence -= second_influence
-    se, reason = _standard_error(influence, is_positive, cluster)
+    se, reason = _standard_error(influence, is_positive, cluster_codes(cluster))
     return BoundedComparison.from_difference(first - second, se, reason=reason)
 
 
@@ -109,24 +113,23 @@ def _area(is_positive: Flags, score: Any, name: str) -> tuple[float, Floats]:
 
 
 def _standard_error(
-    influence: Floats, is_positive: Flags, cluster: Any
+    influence: Floats, is_positive: Flags, codes: NDArray[np.intp] | None
 ) -> tuple[float, str | None]:
     """Obuchowski's formula, which is DeLong's when each case is its own cluster."""
     n1 = units1 = int(np.count_nonzero(is_positive))
     n0 = units0 = len(is_positive) - n1
     of_positives: NDArray[Any] = influence * is_positive
     of_negatives: NDArray[Any] = influence - of_positives
-    if cluster is not None:
-        codes, _ = group_codes(cluster, "cluster")
+    if codes is not None:
         of_positives = np.bincount(codes, of_positives)
         of_negatives = np.bincount(codes, of_negatives)
         units1 = int(np.count_nonzero(np.bincount(codes, is_positive)))
         units0 = int(np.count_nonzero(np.bincount(codes, ~is_positive)))
     if min(units1, units0) < 2:
-        return math.nan, f"a class has only one {'case' if cluster is None else 'cluster'}"
+        return math.nan, f"a class has only one {'case' if codes is None else 'cluster'}"
     variance = _products(of_positives, of_positives, units1) / n1**2
     variance += _products(of_negatives, of_negatives, units0) / n0**2
-    if cluster is not None:
+    if codes is not None:
         variance += 2 * _products(of_positives, of_negatives, len(of_positives)) / (n1 * n0)
     return math.sqrt(max(variance, 0)), None
 

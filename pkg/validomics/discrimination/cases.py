@@ -9,6 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from validomics.base.inputs import Floats, as_matrix, place
+from validomics.base.pair_interval import Support
+from validomics.data.labels import Flags
 
 
 def cases_in_rows(matrix: Any, name: str, y: Any) -> Any:
@@ -28,6 +30,17 @@ def refuse_missing(missing: NDArray[np.bool_], by_case: Any, name: str, why: str
     if missing.any():
         row, case = divmod(int(missing.argmax()), missing.shape[1])
         raise ValueError(f"{name} is missing (NaN) in row {row} at {place(by_case, case)}{why}")
+
+
+def class_support(is_positive: Flags, patients: NDArray[np.intp] | None) -> Support:
+    """What an AUC rests on, given the code of each case's patient where some gave several."""
+    n1 = int(np.count_nonzero(is_positive))
+    n0 = len(is_positive) - n1
+    if patients is None:
+        return Support.of(1 / n1 + 1 / n0, n1**-3 + n0**-3, 1 / min(n1, n0))
+    shares = np.bincount(patients, np.where(is_positive, 1 / n1, 1 / n0))
+    squares = shares * shares
+    return Support.of(float(squares.sum()), float(np.square(squares).sum()), float(shares.max()))
 
 
 def labelled(values: Floats, index: pd.Index | None, name: str) -> Floats | pd.Series:

@@ -11,14 +11,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from validomics._core import leave_pair_out as kernel
-from validomics.base.estimates import BoundedComparison, Comparison, Estimate
+from validomics.base.estimates import BoundedComparison, Comparison
 from validomics.base.inputs import Floats, align, as_matrix, group_codes, listing
+from validomics.base.pair_interval import FEWEST_DF, PairShare, Support
 from validomics.data.labels import Flags, binary_outcome
-from validomics.discrimination.cases import cases_in_rows, labelled, refuse_missing
+from validomics.discrimination.cases import cases_in_rows, class_support, labelled, refuse_missing
+
+_PAIRS_A_TILE = 2**18
+_REPLICATES_A_DF = 4  # set by simulation
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class LeavePairOutAuc(Estimate):
+class LeavePairOutAuc(PairShare):
     """The leave-pair-out bootstrap AUC. Its `se` is corrected for the finite number of replicates.
 
     Attributes:
@@ -37,7 +41,6 @@ class LeavePairOutAuc(Estimate):
     pairs_left_out: int
 
     label: ClassVar[str] = "Leave-pair-out AUC"
-    bounds: ClassVar[tuple[float, float]] = (0.0, 1.0)
 
 
 def lpo_auc(
@@ -65,6 +68,8 @@ def lpo_auc(
     return LeavePairOutAuc(
         estimate=pairs.estimate,
         se=spread.se,
+        df=_df(design),
+        effective_size=design.support.effective_size,
         reason=spread.reason,
         se_uncorrected=spread.uncorrected,
         monte_carlo_se=spread.monte_carlo,
@@ -90,7 +95,27 @@ def compare_lpo_auc(
         first.left_out,
     )
     spread = _spread(design, difference)
-    return BoundedComparison.from_difference(difference.estimate, spread.se, reason=spread.reason)
+    df = max(_df(design), FEWEST_DF)
+    return BoundedComparison.from_difference(
+        difference.estimate, spread.se, df, reason=spread.reason
+    )
+
+
+class Cost(NamedTuple):
+    """Peak memory, and a rough time on one core."""
+
+    bytes: int
+    seconds: float
+
+
+def lpo_cost(positives: int, negatives: int, replicates: int) -> Cost:
+    """What `lpo_auc` needs beyond its arguments. `compare_lpo_auc` needs at most twice that."""
+    cases, pairs = positives + negatives, positives * negatives
+    tile = min(pairs, max(_PAIRS_A_TILE, negatives))
+    return Cost(
+        bytes=26 * replicates * cases + 64 * tile + 200 * cases,
+        seconds=1e-9 * (pairs * (0.5 * replicates + 15) + 20 * replicates * cases),
+    )
 
 
 class _Design(NamedTuple):
@@ -105,6 +130,7 @@ class _Design(NamedTuple):
     appearance: NDArray[np.intp]  # the groups in the order of the input
     labels: pd.Index | None  # of the groups in that order
     fewest_groups: int  # that hold cases of one class
+    support: Support
 
 
 class _Pairs(NamedTuple):
@@ -196,6 +222,7 @@ def _design(
         appearance=appearance,
         labels=labels,
         fewest_groups=int(min(has_positive.sum(), has_negative.sum())),
+        support=class_support(is_positive, None if groups is None else codes),
     )
 
 
@@ -205,15 +232,24 @@ def _sum_pairs(design: _Design, by_case: Any, name: str) -> _Pairs:
     if lacking:
         missing = np.isnan(scores) & (design.counts == 0)
         refuse_missing(missing, by_case, name, ", which that replicate did not draw")
-    half_wins, meetings = kernel.pair_totals(table, design.positives)
-    met = meetings > 0
-    pairs = int(np.count_nonzero(met))
-    means = half_wins / (2 * np.maximum(meetings, 1))
-    estimate = float(means.sum() / pairs) if pairs else math.nan
-    kernel.replace_by_residuals(table, means, 1 / np.maximum(meetings * pairs, 1))
-    deviations = (means - estimate) * met / max(pairs, 1)
-    testing = np.concatenate([deviations.sum(axis=1), deviations.sum(axis=0)])
-    return _Pairs(estimate, testing, table, met.size - pairs)
+    n1, cases = design.positives, table.shape[1]
+    residuals, (credit, partners), total = np.zeros_like(table), np.zeros((2, cases)), 0.0
+    step = max(_PAIRS_A_TILE // (cases - n1), 1)
+    for first in range(0, n1, step):  # a few positives at a time, so no table holds every pair
+        last = min(first + step, n1)
+        half_wins, meetings = kernel.pair_totals(table, n1, first, last - first)
+        divisors = np.maximum(meetings, 1)
+        means = half_wins / (2 * divisors)
+        kernel.sum_residuals(table, first, means, 1 / divisors, residuals)
+        total += float(means.sum())
+        for sums, by_pair in (credit, means), (partners, meetings > 0):
+            sums[first:last] = by_pair.sum(axis=1)
+            sums[n1:] += by_pair.sum(axis=0)
+    pairs = int(partners[:n1].sum())
+    estimate = total / pairs if pairs else math.nan
+    residuals /= max(pairs, 1)
+    testing = (credit - estimate * partners) / max(pairs, 1)
+    return _Pairs(estimate, testing, residuals, n1 * (cases - n1) - pairs)
 
 
 def _spread(design: _Design, pairs: _Pairs) -> _Spread:
@@ -225,14 +261,23 @@ def _spread(design: _Design, pairs: _Pairs) -> _Spread:
         pairs.residuals, design.group, design.draws, edges
     )
     testing = np.bincount(design.group, pairs.testing)
-    parts = training + testing - (np.add.reduceat(testing, edges[:-1]) / sizes).repeat(sizes)
+    testing -= (np.add.reduceat(testing, edges[:-1]) / sizes).repeat(sizes)
+    parts = training + testing
     uncorrected = np.square(parts).sum()
+    # The correction is itself noisy, and must not take away what the test cases alone contribute.
+    corrected = max(uncorrected - noise.sum(), np.square(testing).sum())
     return _Spread(
-        se=math.sqrt(max(uncorrected - noise.sum(), 0) + monte_carlo),
+        se=math.sqrt(corrected + monte_carlo),
         uncorrected=math.sqrt(uncorrected),
         monte_carlo=math.sqrt(monte_carlo),
         influence=(parts * sizes.repeat(sizes))[design.appearance],
     )
+
+
+def _df(design: _Design) -> float:
+    """Few patients and few replicates each make the variance unsure."""
+    of_patients, of_replicates = design.support.df, len(design.counts) / _REPLICATES_A_DF
+    return of_patients * of_replicates / (of_patients + of_replicates)
 
 
 def _why_undefined(design: _Design, pairs: _Pairs) -> str | None:

@@ -25,6 +25,7 @@ class _BoundedEstimate(Estimate):
 def confidence_intervals(
     estimate: Any, se: Any, df: float, bounds: tuple[float, float], level: float
 ) -> pd.DataFrame:
+    """Wald intervals, for figures that R holds without a twin."""
     results = [
         _BoundedEstimate(estimate=value, se=error, df=df, bounds=bounds)
         for value, error in zip(estimate, se, strict=True)

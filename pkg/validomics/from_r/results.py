@@ -90,6 +90,8 @@ def _shown(kind: type) -> list[str]:
 
 
 def _interval(result: Estimate) -> dict[str, Any]:
-    (low, high), (lowest, highest) = result.confidence_interval(), result.bounds
-    limits = {".lowest": lowest, ".highest": highest}
-    return {"ci_low": low, "ci_high": high, ".label": result.label} | limits
+    """The twin gives the interval at other levels. It leaves out the long `influence`."""
+    low, high = result.confidence_interval()
+    without = {"influence": None} if hasattr(result, "influence") else {}
+    stored = bytes(wire.encode(Writer().record(result, **without)))
+    return {"ci_low": low, "ci_high": high, ".label": result.label, ".stored": stored}

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from validomics._core.concordance_order import sort_columns
-from validomics.base.estimates import BoundedComparison, Comparison, Estimate
-from validomics.base.inputs import Floats, align, as_matrix, group_codes, require_finite
+from validomics.base.estimates import BoundedComparison, Comparison
+from validomics.base.inputs import Floats, align, as_matrix, require_finite
+from validomics.base.pair_interval import PairShare, Support, cluster_codes
 from validomics.base.parallel import map_in_order
 from validomics.survival.follow_up import Entries, make_timeline, sorted_vector
 
@@ -23,7 +25,7 @@ _VALUES_A_BLOCK = 2**16  # a block of sorted columns stays in the processor's se
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Concordance(Estimate):
+class Concordance(PairShare):
     """A concordance index with its standard error and the pairs behind it.
 
     The counts are whole numbers, or sums of pair weights under `weights` or Uno's method.
@@ -48,7 +50,6 @@ class Concordance(Estimate):
     influence: Floats
 
     label: ClassVar[str] = "C"
-    bounds: ClassVar[tuple[float, float]] = (0.0, 1.0)
 
 
 def concordance(
@@ -90,10 +91,14 @@ def concordance(
     )
     timeline = make_timeline(time, event, method, strata, weights, horizon, event_value)
     estimate, influence, variance, counts = timeline.fit(sorted_risk(risk, "risk"), 0)
-    se, reason = _standard_error(estimate, influence, variance, cluster)
+    codes = cluster_codes(cluster)
+    se, reason = _standard_error(estimate, influence, variance, codes)
+    support = Support.of(*timeline.share_moments(codes))
     return Concordance(
         estimate=estimate,
         se=se,
+        df=support.df,
+        effective_size=support.effective_size,
         reason=reason,
         method=method,
         concordant=counts[0],
@@ -130,7 +135,9 @@ def compare_concordance(
     first, influence, _, _ = timeline.fit(sorted_risk(a, "a"), 0)
     second, other_influence, _, _ = timeline.fit(sorted_risk(b, "b"), 0)
     influence -= other_influence
-    se, reason = _standard_error(first, influence, float(influence @ influence), cluster)
+    se, reason = _standard_error(
+        first, influence, float(influence @ influence), cluster_codes(cluster)
+    )
     return BoundedComparison.from_difference(first - second, se, reason=reason)
 
 
@@ -183,10 +190,10 @@ def sorted_risk(risk: Any, name: str) -> Entries:
 
 
 def _standard_error(
-    estimate: float, influence: Floats, variance: float, cluster: Any
+    estimate: float, influence: Floats, variance: float, codes: NDArray[np.intp] | None
 ) -> tuple[float, str | None]:
     """The SE, or NaN and the reason."""
-    sums = None if cluster is None else np.bincount(group_codes(cluster, "cluster")[0], influence)
+    sums = None if codes is None else np.bincount(codes, influence)
     if math.isnan(estimate):
         return math.nan, NO_PAIRS
     if sums is None:

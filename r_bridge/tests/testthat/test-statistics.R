@@ -14,8 +14,8 @@ test_that("DeLong's test is an htest", {
 test_that("an estimate has coef, confint and a table", {
   area <- vo_auc(rep(0:1, each = 3), c(0.9, 0.8, 0.3, 0.4, 0.2, 0.1))
   expect_equal(coef(area), c(AUC = 1 / 9))
-  expect_equal(confint(area, level = 0.8),
-               rbind(AUC = c("10 %" = 0, "90 %" = 1 / 9 + qnorm(0.9) * area$se)))
+  expect_identical(confint(area), rbind(AUC = c("2.5 %" = area$ci_low, "97.5 %" = area$ci_high)))
+  expect_lt(confint(area, level = 0.8)[, "90 %"], area$ci_high)
   expect_identical(as.data.frame(area)$positives, 3)
   expect_refusal(confint(area, level = 95), "between 0 and 1")
 })
