@@ -25,8 +25,9 @@
 #' @inheritParams vo_concordance
 #' @inheritParams vo_study
 #' @return A result (see [vo_result]) whose `table` has, by model, `rank`, `concordance`, `se`,
-#'   `ci_low`, `ci_high`, the `difference` from the leader with `pvalue` and `holm_pvalue`, and the
-#'   ranks' stability. `crowd` is the C of the mean rank, and `crowd_minus_leader` its `htest`.
+#'   `ci_low`, `ci_high`, the `difference` from the leader with `adjusted_pvalue`, which allows for
+#'   the choice of the leader, whether the model `may_be_best`, and the ranks' stability.
+#'   `crowd` is the C of the mean rank, and `crowd_minus_leader` its `htest`.
 #' @seealso [vo_plot], [vo_write_report()]
 #' @examples
 #' cohort <- vo_load_gse1992()
@@ -83,7 +84,8 @@ coef.vo_leaderboard <- function(object, ...) column_by_row(object$table, "concor
 #' @rdname vo_leaderboard
 #' @export
 confint.vo_leaderboard <- function(object, parm = TRUE, level = 0.95, ...) {
-  model_intervals(object, parm, level, df = Inf)
+  edges <- call_method(object, "confidence_intervals", level = level)[c("ci_low", "ci_high")]
+  interval_matrix(edges, names(coef(object)), level)[parm, , drop = FALSE]
 }
 
 model_intervals <- function(object, parm, level, df) {

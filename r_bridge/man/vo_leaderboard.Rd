@@ -94,8 +94,9 @@ gives the result that Python gives with that seed.}
 }
 \value{
 A result (see \link{vo_result}) whose \code{table} has, by model, \code{rank}, \code{concordance}, \code{se},
-\code{ci_low}, \code{ci_high}, the \code{difference} from the leader with \code{pvalue} and \code{holm_pvalue}, and the
-ranks' stability. \code{crowd} is the C of the mean rank, and \code{crowd_minus_leader} its \code{htest}.
+\code{ci_low}, \code{ci_high}, the \code{difference} from the leader with \code{adjusted_pvalue}, which allows for
+the choice of the leader, whether the model \code{may_be_best}, and the ranks' stability.
+\code{crowd} is the C of the mean rank, and \code{crowd_minus_leader} its \code{htest}.
 }
 \description{
 Every model is scored by its concordance on the same patients, with a paired test against the

@@ -26,8 +26,7 @@
 
 \item{parm}{Ignored: there is one estimate.}
 
-\item{level}{The confidence level of the Wald interval, which is clipped to the range of the
-statistic.}
+\item{level}{The confidence level of the interval.}
 }
 \value{
 \code{as.data.frame()} gives the main table, and \code{summary()} the text with that table.

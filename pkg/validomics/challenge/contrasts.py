@@ -68,4 +68,4 @@ def _widest_by_chance(influence: Floats, rng: np.random.Generator) -> np.ndarray
     of_gaps[of_gaps < 100 * ridge] = np.inf  # copies of one model never differ
     np.fill_diagonal(covariance, variances + ridge)
     errors = np.linalg.cholesky(covariance) @ rng.standard_normal((len(influence), _DRAWS))
-    return widest_gaps(errors, 1 / np.sqrt(of_gaps, dtype=np.float32))
+    return widest_gaps(errors, (1 / np.sqrt(of_gaps)).astype(np.float32))

@@ -260,8 +260,8 @@ def _spread(design: _Design, pairs: _Pairs) -> _Spread:
     training, noise, monte_carlo = kernel.replicate_terms(
         pairs.residuals, design.group, design.draws, edges
     )
-    testing = np.bincount(design.group, pairs.testing)
-    testing -= (np.add.reduceat(testing, edges[:-1]) / sizes).repeat(sizes)
+    by_group = np.bincount(design.group, pairs.testing)
+    testing = by_group - (np.add.reduceat(by_group, edges[:-1]) / sizes).repeat(sizes)
     parts = training + testing
     uncorrected = np.square(parts).sum()
     # The correction is itself noisy, and must not take away what the test cases alone contribute.

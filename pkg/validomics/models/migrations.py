@@ -12,7 +12,9 @@ Migration = Callable[[Fields], Any]
 
 # By the format version and the name that a record was stored under: what makes today's object
 # from its fields. The records inside it have been brought up to date already.
-MIGRATIONS: dict[tuple[int, str], Migration] = {}
+MIGRATIONS: dict[tuple[int, str], Migration] = {
+    (1, "Leaderboard"): lambda fields: record_class("Leaderboard").from_first_format(fields),
+}
 
 
 def build(version: int, name: str, fields: Fields) -> Any:

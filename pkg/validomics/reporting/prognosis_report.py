@@ -21,7 +21,7 @@ _HEADINGS = {
     "ci_low": "95% CI from",
     "ci_high": "to",
     "pvalue": "p",
-    "holm_pvalue": "Holm's p",
+    "adjusted_pvalue": "adjusted p",
     "difference": "difference from the best",
     "validation_rank": "validation rank",
     "validation_concordance": "validation C",
@@ -83,7 +83,7 @@ def report(result: Prognosis) -> str:
     page.section(
         "Leaderboard", f"It scores {whose}, and tests each model against the best.{caution}"
     )
-    shown = ["rank", "concordance", "se", "difference", "holm_pvalue"]
+    shown = ["rank", "concordance", "se", "difference", "adjusted_pvalue"]
     board = _headed(result.leaderboard.table[shown].reset_index())
     page.table(board, folded="" if validated else "Show the leaderboard")
 
