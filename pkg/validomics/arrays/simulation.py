@@ -7,6 +7,7 @@ import math
 import struct
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ import pandas as pd
 from validomics.arrays.layout import Layout
 from validomics.arrays.quality import HUMAN_CONTROLS, OLDER_SPIKE_INS, Controls
 from validomics.base.inputs import Floats, as_count, as_matrix, listing
-from validomics.files.writing import FilePath, atomic_path, claim_folder, write_table
+from validomics.files.writing import FilePath, write_results
 
 CHIP = "Simulated"
 _BRIGHTEST = 65_535  # a scanner saturates here, and affyio takes more for damage
@@ -87,12 +88,7 @@ def simulate_arrays(
     specificity = rng.uniform(0.2, 0.4, len(affinity))
     batch_effect = rng.normal(0, 0.2 * ordinary)
 
-    claim_folder(folder, overwrite)
-    root = Path(folder)
-    write_cdf(root / f"{CHIP}.CDF", layout)
-    write_table(samples, root / "samples.csv", overwrite)
-    files = [root / f"{name}.CEL" for name in samples.index]
-    for path, levels, late in zip(files, all_levels, samples["batch"] == "b", strict=True):
+    def write_array(levels: Floats, late: bool, path: Path) -> None:
         bound = affinity * np.repeat(2 ** (levels + late * batch_effect), layout.pairs)
         cells = rng.gamma(50, 1.5, layout.size[::-1])
         cells.flat[layout.pm] += bound
@@ -101,7 +97,13 @@ def simulate_arrays(
         write_cel(
             path, cells.clip(max=_BRIGHTEST).round(1), date="03/12/24" if late else "03/05/24"
         )
-    return SimulatedArrays([str(path) for path in files], str(root / f"{CHIP}.CDF"), samples, truth)
+
+    rows = zip(samples.index, all_levels, samples["batch"] == "b", strict=True)
+    cels = {f"{name}.CEL": partial(write_array, levels, late) for name, levels, late in rows}
+    cdf, root = f"{CHIP}.CDF", Path(folder)
+    files = {cdf: partial(write_cdf, layout=layout), "samples.csv": samples, **cels}
+    write_results(folder, files, overwrite)
+    return SimulatedArrays([str(root / name) for name in cels], str(root / cdf), samples, truth)
 
 
 def _true_expression(
@@ -199,5 +201,5 @@ def write_cel(
 
 
 def _write(path: FilePath, content: bytes) -> None:
-    with atomic_path(path, overwrite=True) as scratch:
-        scratch.write_bytes(gzip.compress(content, mtime=0) if scratch.suffix == ".gz" else content)
+    file = Path(path)
+    file.write_bytes(gzip.compress(content, mtime=0) if file.suffix == ".gz" else content)
