@@ -1,10 +1,10 @@
-import os
 import textwrap
 from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
+from tests.conftest import lacking
 from validomics.challenge.rerun.process import Limits, Runner
 
 
@@ -14,7 +14,7 @@ def needs_sandbox():
     try:
         Runner(Limits(10, 1), [], with_r=False, trusted=False)
     except ValueError as error:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+        lacking(str(error))
 
 
 @pytest.fixture

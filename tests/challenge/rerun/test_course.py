@@ -90,6 +90,8 @@ def test_both_languages_see_the_same_tables_without_ids_or_order(contest):
         "sum(time * event * expression.loc['P2', 'G1'])",
         "from helper import STEP",
     )
+    script = contest.entries / "in_r.R"
+    script.write_text(script.read_text(), "utf-8-sig", newline="\r\n")  # as Notepad saves it
     (contest.entries / "in_python/helper.py").write_text("STEP = 1e3")
     result = vo.run_challenge(**contest.arguments, copy_number=-contest.expression, live=True)
     risks, known = result.predictions, contest.split == "train"

@@ -33,7 +33,7 @@ local({
   send()
   # Apart from the global environment, so that the entry's `predict` hides no package's.
   entry <- new.env(parent = globalenv())
-  source(file.path(".", arguments[2]), entry, encoding = "UTF-8")
+  eval(parse(text = readLines(arguments[2], warn = FALSE), keep.source = FALSE), entry)
   find <- function(name) {
     for (place in c(entry, globalenv())) if (is.function(place[[name]])) return(place[[name]])
     stop(arguments[2], " defines no function ", name, call. = FALSE)
