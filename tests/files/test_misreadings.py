@@ -49,7 +49,8 @@ def test_annotation_columns_are_no_samples():
 
 
 @pytest.mark.parametrize(
-    "name", ["gene_length", "ENTREZ_GENE_ID", "Chr", "txStart", "GC content", "log2FoldChange"]
+    "name",
+    ["gene_length", "ENTREZ_GENE_ID", "Chr", "MGI ID", "txStart", "GC content", "log2FoldChange"],
 )
 @pytest.mark.parametrize("at", [1, 2, 3])
 def test_an_annotation_column_may_stand_anywhere(saved, name, at):
@@ -58,6 +59,11 @@ def test_an_annotation_column_may_stand_anywhere(saved, name, at):
         row.insert(at, cell)
     found = read_cohort(saved("\n".join(map(",".join, rows)))).expression
     assert found.to_dict("index") == {"a": {"G1": 1, "G2": 3}, "b": {"G1": 2, "G2": 4}}
+
+
+def test_samples_with_short_names_stay(saved):
+    found = read_cohort(saved("gene,pos,B,F,Length\nG1,1,2,3,900\nG2,3,4,5,700\n"))
+    assert list(found.expression.index) == ["pos", "B", "F"]
 
 
 def test_a_gene_named_like_a_measure_stays(saved):

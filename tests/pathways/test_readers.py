@@ -157,8 +157,10 @@ UP, DOWN = ["G1", "G2", "G3", "G4"], ["G11", "G12", "G13", "G14"]
 
 
 @pytest.mark.parametrize("down", [DOWN, DOWN[:2]])
-@pytest.mark.parametrize("names", [("MY_UP", "MY_DOWN"), ("up genes", "down genes"), ("C1", "C2")])
-@pytest.mark.parametrize("top", [[], ["na"]])
+@pytest.mark.parametrize(
+    "names", [("MY_UP", "MY_DOWN"), ("pathway genes", "my genes"), ("C1", "C2")]
+)
+@pytest.mark.parametrize("top", [[], ["na"], ["from our screen"]])
 def test_sets_in_columns(saved, names, down, top):
     expected = dict(zip(names, (UP, down), strict=True))
     table = pd.DataFrame({name: pd.Series(top + genes) for name, genes in expected.items()})

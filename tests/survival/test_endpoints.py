@@ -76,6 +76,8 @@ def test_columns_that_may_not_are_refused(names, stated):
 def test_a_target_of_two_endpoints_is_refused():
     with pytest.raises(ValueError, match="'RFS_MONTHS', 'OS_STATUS' belong to different"):
         survival_outcome(table_of("RFS_MONTHS OS_STATUS*"))
+    for names in ("dfs_time relapse*", "follow_up_months recurrence*", "os_months dss_event*"):
+        assert survival_outcome(table_of(names))[1].tolist() == EVENT
 
 
 def test_a_second_endpoint_has_its_own_time():
@@ -102,6 +104,13 @@ def test_the_living_have_their_last_contact(names):
     assert (time.tolist(), event.tolist()) == (TIME, EVENT)
     for named in names.split()[1:]:
         assert find_endpoint(table, named).read(table)[0].tolist() == TIME
+
+
+def test_a_zero_is_no_time_for_the_living():
+    table = pd.DataFrame(TCGA).assign(days_to_death=np.multiply(TIME, EVENT))
+    assert survival_outcome(table)[0].tolist() == TIME
+    with pytest.raises(ValueError, match="drop patients by their outcome"):
+        find_endpoint(table.drop(columns="days_to_last_follow_up"))
 
 
 def test_times_in_two_units_are_not_joined():

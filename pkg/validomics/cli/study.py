@@ -135,7 +135,7 @@ def _read(arguments: argparse.Namespace) -> tuple[dict[str, Any], dict[str, Any]
     from validomics.files.subsets import repeated_patients
 
     check_cohort_options(arguments)
-    how = {"outcomes": [arguments.outcome]}
+    how: dict[str, Any] = {"outcomes": [arguments.outcome]}
     first, second = load_cohort(arguments, arguments.expression, arguments.samples, **how), None
     if arguments.validation:
         second = load_cohort(arguments, *arguments.validation, **how, training=first)

@@ -22,6 +22,7 @@ _ENDPOINTS |= dict.fromkeys(("dfs", "disease"), "dfs")
 _ENDPOINTS |= dict.fromkeys(("rfs", "relapse", "relapsed", "recurrence", "recurred"), "rfs")
 _ENDPOINTS |= dict.fromkeys(("pfs", "progression", "progressed"), "pfs")
 _ENDPOINTS |= dict.fromkeys(("dmfs", "mfs", "distant", "metastasis"), "dmfs")
+_HAPPENINGS = {"relapse", "relapsed", "recurrence", "recurred", "progression", "metastasis"}
 _KNOWN = _GENERAL | set(_ENDPOINTS)
 _RUN_TOGETHER = re.compile(f"({'|'.join(sorted(_KNOWN))})({'|'.join(sorted(_TIME | _EVENT))})")
 _BY_DEATH = ({"os"}, {"dss"})
@@ -89,6 +90,11 @@ class ColumnName:
     @property
     def units(self) -> frozenset[str]:
         return self.words & _UNITS
+
+    def may_end_in(self, event: ColumnName) -> bool:
+        """Whether this time may be that of an event such as `relapse`, as `dfs_time` may."""
+        open_ended = self.is_last_contact or not self.ends_in_death
+        return open_ended and not event.stem.isdisjoint(_HAPPENINGS) and event.role != "time"
 
     def contradicts(self, other: ColumnName) -> bool:
         """Whether both plainly name an endpoint, and the two cannot share a time."""

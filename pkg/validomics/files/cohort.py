@@ -166,7 +166,8 @@ def read_patients(
     path: FilePath, id_column: str | None, columns: Sequence[str], stated: Stated = UNSTATED
 ) -> Cohort:
     """A cohort with no matrix. cBioPortal's two tables are joined only if one will not do."""
-    cells, notes = read_cells(path, [*columns, id_column] if id_column else columns, stated), []
+    cells = read_cells(path, [*columns, id_column] if id_column else columns, stated)
+    notes: list[str] = []
     lacking = set(map(column_key, columns)).difference(map(column_key, cells))
     if lacking or cbioportal.is_sample_file(Path(path)):
         cells, notes = cbioportal.with_other_file(cells, Path(path))

@@ -20,7 +20,7 @@ from validomics.files import formats
 from validomics.files.cells import NUMBER_LIKE, is_summary, is_text, plain_numbers
 from validomics.files.layout import UNSTATED, Layout, Stated, find_layout, is_subheading
 from validomics.files.matrix import MatrixReader
-from validomics.files.non_data import READ_COUNTERS, labels_rows, lists_segments, measures_genes
+from validomics.files.non_data import READ_COUNTERS, labels_rows, lists_segments, measures_of_genes
 from validomics.files.source import FilePath, open_source
 
 _ID_WORD = re.compile(r"(?:id|gene|probe|sample|entrez)\D*$", re.IGNORECASE)
@@ -278,11 +278,11 @@ def to_frame(grid: Grid, genes_in: str) -> tuple[pd.DataFrame, list[str]]:
 
 def _only_samples(grid: Grid) -> Grid:
     """With genes in rows, a column such as `Length` or `logFC` is no sample."""
-    others = [name for name in grid.columns if measures_genes(name)]
+    others = measures_of_genes(grid.columns)
     if not others:
         return grid
     keep = ~np.isin(grid.columns, others)
-    if not keep.any() or set(grid.columns) - set(others) <= {"t", "B", "F", "LR"}:  # limma, edgeR
+    if not keep.any():
         raise ValueError(
             f"{grid.source} has no column for each sample: {listing(others)} are measures of "
             "each gene. Give a matrix with the samples' names in its header"

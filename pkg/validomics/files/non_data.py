@@ -19,7 +19,7 @@ _LABELS = re.compile(
     r"(?:entrez|ncbi|ensembl|hgnc|hugo|refseq|unigene|locus|locuslink|tax|transcript|gene|probe)"
     r"(?:gene|set)?(?:id|symbol|name|title|type|biotype)?|sampleid|patientid|symbol|description"
     rf"|chr|chrom|chromosome(?:name)?|seqnames?|cytoband|band|strand|{_PART}(?:start|end|stop)"
-    r"(?:pos|position|bp)?|pos|position"
+    r"(?:pos|position|bp)?|position"
 )
 _MEASURES = re.compile(
     rf"(?:{_PART}|eff|effective)(?:length|len|width)(?:bp|kb)?|(?:percent(?:age)?)?(?:gene)?gc"
@@ -30,6 +30,7 @@ _MEASURES = re.compile(
     r"|(?:tpm|fpkm|fpkmuq)?unstranded|stranded(?:first|second)"
 )
 _SEGMENTS = re.compile(r"num(?:mark|markers|probes)|seg(?:ment)?mean")
+_ENDS_IN_ID = re.compile(r"[\s_.]id$", re.IGNORECASE)
 _PUNCTUATION = re.compile(r"[\W_]+")
 
 
@@ -39,12 +40,16 @@ def _key(name: str) -> str:
 
 def labels_rows(name: str) -> bool:
     """Whether a column identifies or locates each row, though it may hold numbers."""
-    return not name[-1:].isdigit() and bool(_LABELS.fullmatch(_key(name)))
+    return not name[-1:].isdigit() and bool(
+        _LABELS.fullmatch(_key(name)) or _ENDS_IN_ID.search(name)
+    )
 
 
-def measures_genes(name: str) -> bool:
-    """Whether a column holds a property or a statistic of each gene, such as its length."""
-    return bool(_MEASURES.fullmatch(_key(name)))
+def measures_of_genes(names: list[str]) -> list[str]:
+    """The columns that hold a property or a statistic of each gene, such as its length."""
+    # A sample may be called B, but not in limma's or edgeR's table of results.
+    tests = {"t", "B", "F", "LR"} if "AveExpr" in names or "logCPM" in names else ()
+    return [name for name in names if name in tests or _MEASURES.fullmatch(_key(name))]
 
 
 def lists_segments(header: list[str]) -> bool:

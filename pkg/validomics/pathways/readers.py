@@ -117,7 +117,10 @@ def _without_header(cells: list[str]) -> list[str]:
 
 def names_set_and_gene(header: Iterable[Any]) -> bool:
     """Whether a header has one column for the set and one for the gene."""
-    return sorted(names_sets(n) for n in header if names_sets(n) or names_genes(n)) == [False, True]
+    named = [str(name) for name in header if names_sets(name) or names_genes(name)]
+    of_sets = [name for name in named if names_sets(name)]
+    # `pathway_genes` is one set's name.
+    return len(named) == 2 and len(of_sets) == 1 and not of_sets[0].lower().endswith("genes")
 
 
 def read_set_file(path: FilePath) -> dict[str, list[str]] | pd.DataFrame:
@@ -125,8 +128,8 @@ def read_set_file(path: FilePath) -> dict[str, list[str]] | pd.DataFrame:
     if ".gmt" in name or ".gmx" in name:
         rows = _tab_separated(read_text(path))
         if ".gmx" in name:
-            columns = zip_longest(*(r for r in rows if not r[0].startswith("#")), fillvalue="")
-            rows = [list(map(unquoted, column)) for column in columns if any(column)]
+            turned = zip_longest(*(r for r in rows if not r[0].startswith("#")), fillvalue="")
+            rows = [list(map(unquoted, column)) for column in turned if any(column)]
         return parse_gmt(rows, str(path))
     rows = _content(path)
     if not names_set_and_gene(rows[0]):

@@ -30,13 +30,13 @@ def sets_in_columns(
         source: The table, for messages.
         headed: Whether the first row is known to be a header.
     """
-    genes = [[c for c in column if not NEVER_A_GENE.fullmatch(c)] for column in columns]
+    described = all(c and (" " in c[0] or NEVER_A_GENE.fullmatch(c[0])) for c in columns)
+    genes = [[c for c in column[described:] if not NEVER_A_GENE.fullmatch(c)] for column in columns]
     if len(names) < 2 or max(map(len, genes)) < 2 or not all(map(_lists_genes, names, genes)):
         return None
     if len({kind_of(column) for column in genes if column}) > 1:
         return None
     ragged = len(set(map(len, genes))) > 1
-    described = all(NEVER_A_GENE.fullmatch(column[0]) for column in columns)
     repeats = len(names) == 2 and not ragged and any(len(set(c)) < len(c) for c in genes)
     if not described and (repeats or not (headed or _name_sets(names, genes))):
         raise ValueError(

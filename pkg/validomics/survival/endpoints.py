@@ -223,6 +223,11 @@ def _with_last_contact(
     onsets = [n for n in times if not n.is_last_contact] if time.is_last_contact else [time]
     onsets = [name for name in onsets if contacts and not name.contradicts(event)]
     onsets = [name for name in onsets if _kept_for_one_label(table, name.text, event.text)]
+    if not contacts and time.runs_to_event and _kept_for_one_label(table, time.text, event.text):
+        raise ValueError(
+            f"{time.text!r} is recorded for only one value of {event.text!r}, so using it would "
+            "drop patients by their outcome. Add a column such as days_to_last_follow_up"
+        )
     if not onsets:
         return EndpointColumns(time.text, event.text)
     if len(onsets + contacts) > 2 or onsets[0].units != contacts[0].units:
@@ -248,7 +253,7 @@ def target_endpoint(y: pd.DataFrame) -> EndpointColumns:
         except ValueError as error:
             raise ValueError(f"cannot tell the time and the event in y: {error}") from None
     first, second = map(ColumnName.of, y)
-    if first.contradicts(second):
+    if first.contradicts(second) and not (first.may_end_in(second) or second.may_end_in(first)):
         raise ValueError(
             f"y's columns {listing(y)} belong to different endpoints; give the time and the event "
             "of one, or name them 'time' and 'event'"
