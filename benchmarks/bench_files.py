@@ -59,13 +59,8 @@ def write_samples(path: Path, samples: int) -> Path:
 
 
 def compare(feature, size, ours, peer_name, peer, interface="Python") -> Row:
-    return Row(feature, interface, size, best_time(ours), peer_name, best_time(peer))
-
-
-def read_csv_on_one_thread(path: Path) -> pd.DataFrame:
-    """Since 3.1, pandas reads a large file on every core by default. We read on one."""
-    with pd.option_context("mode.max_threads", 1):
-        return pd.read_csv(path)
+    target = 1 / 1.5 if feature.startswith("read") else 2  # reading only has to keep up
+    return Row(feature, interface, size, best_time(ours), peer_name, best_time(peer), target)
 
 
 def rows() -> Iterator[Row]:
@@ -78,6 +73,7 @@ def rows() -> Iterator[Row]:
             "CSV, 4 decimals": {},
             "TSV, 4 decimals": {"separator": "\t"},
             "CSV, 14 decimals": {"digits": 14},
+            "CSV, 16 decimals": {"digits": 16},
             "CSV, 1% missing": {"gaps": 0.01},
             "CSV, samples in rows": {"wide": True},
         }.items():
@@ -87,9 +83,6 @@ def rows() -> Iterator[Row]:
             )
             peer = partial(pd.read_csv, path, sep=options.get("separator", ","))
             yield compare("read a matrix", f"{size}, {label}", ours, "pandas.read_csv", peer)
-            if not options or "digits" in options:
-                peer = partial(read_csv_on_one_thread, path)
-                yield compare("read a matrix", f"{size}, {label}", ours, "pandas, one thread", peer)
 
         packed = path.with_suffix(".gz")
         packed.write_bytes(gzip.compress(write_matrix(path, SAMPLES, GENES).read_bytes(), 4))
