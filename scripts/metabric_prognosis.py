@@ -45,7 +45,7 @@ def metabric(folder: Path) -> None:
         folds=2,
         repeats=1,
     )
-    print(result.leaderboard.table[["concordance", "se", "holm_pvalue"]].round(4).to_string())
+    print(result.leaderboard.table[["concordance", "se", "adjusted_pvalue"]].round(4).to_string())
 
 
 def nki(folder: Path) -> None:

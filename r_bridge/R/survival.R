@@ -19,6 +19,7 @@
 #' @param communities How many random sets of models are scored, of each size.
 #' @param wilcoxon Add the rank-sum test of subsample ranks against the leader's. Its p-value
 #'   shrinks as `subsamples` grows, so it is no evidence about new patients.
+#' @param id The column of `predictions` or `subgroups` that holds the patients' IDs.
 #' @param object A leaderboard.
 #' @param parm The models; by default all.
 #' @param level The confidence level.
@@ -48,8 +49,14 @@ vo_leaderboard.default <- function(time, event, predictions, method = "harrell",
                                    manifest = NULL, models_per_team = 5, subgroups = NULL,
                                    cut_points = NULL, second_endpoint = NULL, subsamples = 100,
                                    permutations = 1000, communities = 100, wilcoxon = FALSE,
-                                   seed = NULL, n_jobs = -1, progress = interactive(), ...) {
+                                   seed = NULL, n_jobs = -1, progress = interactive(), id = NULL,
+                                   ...) {
   refuse_more(...)
+  if (!is.null(id)) {
+    if (!id %in% c(names(predictions), names(subgroups))) fail("no table has the column '", id, "'")
+    predictions <- rows_named_by(predictions, id)
+    subgroups <- rows_named_by(subgroups, id)
+  }
   second <- second_endpoint
   if (inherits(second, "Surv")) second <- split_surv(second)
   if (!is.null(second) && (!is.list(second) || length(second) != 2)) {
@@ -75,6 +82,15 @@ vo_leaderboard.default <- function(time, event, predictions, method = "harrell",
     rownames(board$table)[1]
   )
   board
+}
+
+rows_named_by <- function(table, id) {
+  if (!id %in% names(table)) return(table)
+  table <- as.data.frame(table, check.names = FALSE)
+  ids <- table[[id]]
+  if (anyNA(ids) || anyDuplicated(ids)) fail("the column '", id, "' must name each patient once")
+  rownames(table) <- if (is.double(ids)) sprintf("%.15g", ids) else as.character(ids)
+  table[names(table) != id]
 }
 
 #' @rdname vo_leaderboard

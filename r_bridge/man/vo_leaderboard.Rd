@@ -30,6 +30,7 @@ vo_leaderboard(time, ...)
   seed = NULL,
   n_jobs = -1,
   progress = interactive(),
+  id = NULL,
   ...
 )
 
@@ -85,6 +86,8 @@ gives the result that Python gives with that seed.}
 \item{n_jobs}{Threads; -1 is every core. They change no result.}
 
 \item{progress}{Show a bar with the time left.}
+
+\item{id}{The column of \code{predictions} or \code{subgroups} that holds the patients' IDs.}
 
 \item{object}{A leaderboard.}
 

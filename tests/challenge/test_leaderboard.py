@@ -178,7 +178,10 @@ def test_bad_input_is_named(patients, risks, manifest):
         ({"predictions": risks.drop("P-007")}, "only in time: 'P-007'"),
         ({"predictions": risks.assign(m3=risks.m3.drop("P-007"))}, "'P-007', column 'm3'"),
         ({"predictions": risks[["m0", "m0"]]}, "repeats the models 'm0'"),
-        ({"event": patients.event * 0}, "no pair is comparable"),
+        ({"event": patients.event * 0}, "has no event"),
+        ({"time": np.ones(180), "event": np.ones(180)}, "no pair is comparable"),
+        ({"time": patients.time.where(patients.event == 1)}, "by their outcome"),
+        ({k: v.iloc[[0, *range(180)]] for k, v in good.items()}, "'P-000' have several rows"),
         ({"subgroups": patients[["age"]]}, "give it cut points"),
         ({"manifest": manifest[1:]}, "lacks the models 'm0'"),
         ({"test_sets": patients.set, "phases": ["lve"]}, "among 'hidden', 'live'"),
@@ -186,6 +189,17 @@ def test_bad_input_is_named(patients, risks, manifest):
     ]:
         with pytest.raises(ValueError, match=message):
             vo.leaderboard(**good | change)
+
+
+def test_a_patient_without_an_outcome_is_left_out_and_named(patients, risks):
+    status = patients.event.map({1: "Deceased", 0: "Living"}).drop("P-003").reindex(patients.index)
+    risks.loc["P-003"] = np.nan
+    board = vo.leaderboard(
+        patients.time, status, risks[::-1].rename_axis("who").reset_index(), id="who"
+    )
+    known = patients.drop("P-003")
+    assert board.table.equals(vo.leaderboard(known.time, known.event, risks.drop("P-003")).table)
+    assert "no outcome: 1 ('P-003')" in board.notes[0] and "= 'Deceased'" in board.notes[1]
 
 
 def test_the_report_keeps_names_as_text(tmp_path):

@@ -10,14 +10,16 @@ import pandas as pd
 
 from validomics._core.concordance_order import mean_ranks
 from validomics.base.estimates import Comparison, Estimate
-from validomics.base.inputs import Floats, align, as_count, as_matrix, listing
+from validomics.base.inputs import Floats, as_count, as_matrix, listing
 from validomics.base.parallel import thread_count
 from validomics.challenge import community, ranking
-from validomics.challenge.phases import checked_manifest, finalists, history, phase_members
+from validomics.challenge.patients import Inputs, aligned_inputs, scored_sets
+from validomics.challenge.phases import checked_manifest, finalists, history
 from validomics.challenge.ranking import Endpoint
 from validomics.challenge.result import Leaderboard
 from validomics.challenge.subgroups import subgroup_anova, subgroup_levels, subgroup_scores
 from validomics.data.labels import Flags, event_indicator
+from validomics.data.times import as_horizon
 from validomics.survival.concordance import (
     NO_PAIRS,
     compare_concordance,
@@ -37,6 +39,7 @@ def leaderboard(
     method: str = "harrell",
     horizon: float | None = None,
     event_value: Any = None,
+    id: str | None = None,
     test_sets: Any = None,
     phases: Sequence[Any] | None = None,
     manifest: pd.DataFrame | None = None,
@@ -55,12 +58,14 @@ def leaderboard(
     """Score, rank and combine risk predictions, all on the same patients.
 
     Args:
-        time: Follow-up times. Labelled inputs are matched by index.
+        time: Follow-up times. Labelled inputs are matched by index. A patient with no outcome is
+            left out, with a note.
         event: True or 1 where the event was seen.
         predictions: Patients × models, or a mapping from model to risks. Higher is earlier.
         method: The rule for comparing pairs, as in `concordance`.
         horizon: As in `concordance`.
         event_value: As in `concordance`.
+        id: The column of `predictions` or `subgroups` that holds the patients' IDs.
         test_sets: The name of each patient's set. Models are ranked on the last of `phases`.
         phases: The sets to score, earliest first. Needless if `test_sets` is an ordered
             categorical, or if its names are `live`, `hidden` and `new`; `train` is left out.
@@ -95,17 +100,19 @@ def leaderboard(
         raise ValueError("Wilcoxon's test needs subsamples")
     if phases is not None and test_sets is None:
         raise ValueError("`phases` orders the test sets, so it needs `test_sets`")
-    everyone = _gather(time, event, predictions, test_sets, subgroups, second_endpoint)
+    everyone = aligned_inputs(time, event, predictions, test_sets, subgroups, second_endpoint, id)
     models = _model_names(everyone["predictions"])
     manifest = None if manifest is None else checked_manifest(manifest, models)
     notes: list[str] = []
 
-    sets = _split(everyone, phases, notes)
+    sets, outcome = scored_sets(everyone, phases, event_value, notes)
+    if horizon is not None:
+        settings["horizon"] = horizon = as_horizon(horizon, outcome.durations)
     scored = [*sets.values()][-1]
     levels = subgroup_levels(scored.get("subgroups", pd.DataFrame()), cut_points or {})
     by_set = {}
     for name, part in sets.items():  # the last set's endpoint and entries serve from here on
-        endpoint = _endpoint(part, name, method, horizon, event_value)
+        endpoint = _endpoint(part, name, method, horizon)
         entries = _sorted(part["predictions"], threads)
         by_set[name] = endpoint.timeline.scores(entries)
     set_scores = pd.DataFrame(by_set, index=models)
@@ -144,6 +151,8 @@ def leaderboard(
     joining = best_first if earlier is None else np.argsort(-earlier[ranked], kind="stable")
     crowd, crowd_minus_leader = _crowd(endpoint, patient_ranks, best_first[0])
     within = subgroup_scores(endpoint, entries, models, levels) if levels else None
+    if everyone["event"].dtype != bool:  # true and false leave nothing to interpret
+        notes.append(outcome.reading)
     dated = manifest is not None and "date" in manifest
     return Leaderboard(
         table=table.iloc[best_first],
@@ -170,47 +179,6 @@ def leaderboard(
     )
 
 
-def _gather(
-    time: Any, event: Any, predictions: Any, test_sets: Any, subgroups: Any, second_endpoint: Any
-) -> dict[str, Any]:
-    """The inputs that were given, as pandas objects with one index."""
-    if isinstance(second_endpoint, pd.DataFrame):
-        second_endpoint = [column for _, column in second_endpoint.items()]
-    if second_endpoint is not None and len(second_endpoint) != 2:
-        raise ValueError("second_endpoint must be a pair (time, event)")
-    second_time, second_event = (None, None) if second_endpoint is None else second_endpoint
-    vectors = {
-        "time": time,
-        "event": event,
-        "test_sets": test_sets,
-        "second_time": second_time,
-        "second_event": second_event,
-    }
-    tables = {"predictions": predictions, "subgroups": subgroups}
-    for name, table in tables.items():
-        if isinstance(table, Mapping):
-            columns = {f"{name}[{key!r}]": column for key, column in table.items()}
-            (_, *aligned), index = align(time=time, **columns)
-            vectors_by_key = zip(table, (_labelled(v, index, False) for v in aligned), strict=True)
-            tables[name] = pd.DataFrame(dict(vectors_by_key))
-    aligned, index = align(**vectors, **tables)
-    return {
-        name: _labelled(values, index, as_table=name in tables)
-        for name, values in zip([*vectors, *tables], aligned, strict=True)
-        if values is not None
-    }
-
-
-def _labelled(values: Any, index: pd.Index | None, as_table: bool) -> pd.Series | pd.DataFrame:
-    # `align` may match 157 with "157", so the labels are replaced, never looked up again.
-    if as_table:
-        labelled = pd.DataFrame(values, copy=False)
-    else:
-        labelled = values.squeeze(axis=1) if isinstance(values, pd.DataFrame) else values
-        labelled = pd.Series(labelled, copy=False)
-    return labelled if index is None else labelled.set_axis(index)
-
-
 def _model_names(predictions: pd.DataFrame) -> pd.Index:
     names = predictions.columns.to_flat_index().rename("model")
     if names.has_duplicates:
@@ -218,26 +186,8 @@ def _model_names(predictions: pd.DataFrame) -> pd.Index:
     return names
 
 
-def _split(
-    everyone: dict[str, Any], phases: Sequence[Any] | None, notes: list[str]
-) -> dict[str, dict[str, Any]]:
-    """The inputs of each test set, earliest first."""
-    if "test_sets" not in everyone:
-        return {"": everyone}
-    members = phase_members(everyone["test_sets"], phases)
-    if unscored := len(everyone["time"]) - sum(map(np.count_nonzero, members.values())):
-        notes.append(f"Patients outside the scored test sets, and left out: {unscored:,}.")
-    return {
-        phase: {name: values[chosen] for name, values in everyone.items()}
-        for phase, chosen in members.items()
-    }
-
-
-def _endpoint(
-    part: dict[str, Any], name: str, method: str, horizon: float | None, event_value: Any
-) -> Endpoint:
-    flags = event_indicator(part["event"], event_value)
-    endpoint = Endpoint(follow_up_times(part["time"]), flags, method, horizon)
+def _endpoint(part: Inputs, name: str, method: str, horizon: float | None) -> Endpoint:
+    endpoint = Endpoint(part["time"], part["event"], method, horizon)
     if not endpoint.timeline.pairs:
         where = f" on the test set {name!r}" if name else ""
         raise ValueError(f"the models cannot be ranked{where}, because {NO_PAIRS}")
@@ -258,7 +208,7 @@ def _limit_note(over_limit: list[Any], limit: int, sets: list[str]) -> str:
 
 
 def _second_endpoint(
-    scored: dict[str, Any], entries: Entries, method: str, horizon: float | None, notes: list[str]
+    scored: Inputs, entries: Entries, method: str, horizon: float | None, notes: list[str]
 ) -> dict[str, np.ndarray]:
     """Table columns for the second endpoint, if there is one."""
     if "second_time" not in scored:

@@ -54,3 +54,21 @@ test_that("a seed's attractor is counted from 1", {
   expect_identical(scan$attractors[[scan$seeds[["g50"]]]]$association,
                    vo_find_attractor(cohort$X, "g50")$association)
 })
+
+test_that("a leaderboard finds its patients by a column, and its intervals at any level", {
+  set.seed(1)
+  time <- stats::setNames(rexp(40), paste0("p", 1:40))
+  event <- time < 1
+  risks <- data.frame(who = names(time), a = rnorm(40) - time, b = rnorm(40), row.names = NULL)
+  board <- vo_leaderboard(time, event, risks[40:1, ], id = "who")
+  alone <- vo_concordance(time, event, risks$a)
+  expect_identical(confint(board, level = 0.8)["a", ], confint(alone, level = 0.8)[1, ])
+})
+
+test_that("results of version 0.1.0 keep their intervals, and a leaderboard its report", {
+  old <- readRDS(test_path("results-v1.rds"))
+  expect_equal(c(confint(old$auc)), c(old$auc$ci_low, old$auc$ci_high))
+  expect_equal(unname(confint(old$leaderboard)[, 1]), old$leaderboard$table$ci_low)
+  page <- readLines(vo_write_report(old$leaderboard, tempfile()), warn = FALSE)
+  expect_match(page, "adjusted p", all = FALSE)
+})
