@@ -59,7 +59,7 @@ def write_samples(path: Path, samples: int) -> Path:
 
 
 def compare(feature, size, ours, peer_name, peer, interface="Python") -> Row:
-    target = 1 / 1.5 if feature.startswith("read") else 2  # reading only has to keep up
+    target = 0.67 if feature.startswith("read") else 2  # reading may take 1.5 times as long
     return Row(feature, interface, size, best_time(ours), peer_name, best_time(peer), target)
 
 

@@ -164,10 +164,14 @@ def test_a_file_that_crashes_affyio_is_named_and_skipped(needs_r, data_dir, tmp_
     damaged[702] = 20
     (tmp_path / "bad.CEL").write_bytes(damaged)
     (tmp_path / "huge.CEL").write_bytes(gzip.compress(damaged) + gzip.compress(bytes(10**7)) * 99)
+    whole = cel.read_whole(folder / "Test3-1-121502.calvin.CEL.gz")
+    rows = whole.index("affymetrix-cel-rows".encode("utf-16-be")) + 42
+    (tmp_path / "tall.CEL").write_bytes(whole[:rows] + (1 << 22).to_bytes(4) + whole[rows + 4 :])
     sound, cdf = folder / "Test3-2-121502.calvin.CEL.gz", folder / "Test3.xda.CDF.gz"
     with pytest.warns(SkippedFileWarning):
         result = vo.mas5([tmp_path, sound], cdf)
     assert "crashes R" in result.skipped.at["bad", "reason"]
+    assert "a size that the file cannot hold" in result.skipped.at["tall", "reason"]
     assert "expands past the limit" in result.skipped.at["huge", "reason"]
     pd.testing.assert_frame_equal(result.signal, vo.mas5(sound, cdf).signal)
 

@@ -175,7 +175,7 @@ def read_copy(copy: Path) -> Scan:
     finally:
         copy.unlink()
     columns, rows = read["size"].tolist()
-    return Scan(read["intensity"].ravel(), (columns, rows), scan_date(" ".join(read["scan_date"])))
+    return Scan(read["intensity"].ravel(), (columns, rows), scan_date(read["scan_date"][0]))
 
 
 def _patience(path: Path) -> float:

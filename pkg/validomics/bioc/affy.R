@@ -9,8 +9,11 @@ versions <- function(packages) {
 read_cel <- function(path) {
   header <- affyio::read.celfile.header(path, info = "full")
   size <- header[["CEL dimensions"]]
+  if (!isTRUE(all(size > 0) && prod(size) < file.size(path))) {
+    stop("its header gives a size that the file cannot hold")
+  }
   intensity <- affyio::read_abatch(path, FALSE, FALSE, FALSE, header$cdfName, size, FALSE)
-  list(intensity = intensity, size = size, scan_date = header$ScanDate)
+  list(intensity = intensity, size = size, scan_date = paste(header$ScanDate, collapse = " "))
 }
 
 read_layout_file <- function(path) {

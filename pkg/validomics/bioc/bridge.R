@@ -31,12 +31,12 @@ exchange_embedded <- function(request) {
 
 # The life of a second R: answer each request on standard input, until that is closed.
 serve <- function(reply_path) {
+  unlink(tempdir(), recursive = TRUE) # which a crash would leave behind
   input <- file("stdin", "rb")
   output <- file(reply_path, "wb", raw = TRUE)
   repeat {
     reply <- exchange(read_value(input))
-    writeBin(length(reply), output)
-    writeBin(reply, output)
+    write_value(reply, output)
     flush(output)
   }
 }

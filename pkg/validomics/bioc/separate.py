@@ -9,10 +9,8 @@ import atexit
 import os
 import resource
 import selectors
-import shutil
 import subprocess
 import sys
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -57,9 +55,8 @@ def stop() -> None:
 
 class _Process:
     def __init__(self, rscript: str, libraries: list[str]) -> None:
-        self._folder = tempfile.mkdtemp()  # a killed R cannot remove its own
-        settings = {"R_LIBS": os.pathsep.join(libraries), "TMPDIR": self._folder}
-        settings |= {"R_NO_SEGV_HANDLER": "1", "OPENBLAS_NUM_THREADS": "1", "R_TESTS": ""}
+        settings = {"R_LIBS": os.pathsep.join(libraries), "R_TESTS": ""}
+        settings |= {"R_NO_SEGV_HANDLER": "1", "OPENBLAS_NUM_THREADS": "1"}
         # Replies have a pipe of their own, as the C code prints to standard output.
         reading, writing = os.pipe()
         self._replies = os.fdopen(reading, "rb")
@@ -83,6 +80,8 @@ class _Process:
                     resource.prlimit(self._r.pid, kind, (limit, limit))
 
     def exchange(self, request: bytearray, seconds: float) -> bytes:
+        if self._r.poll() is not None:  # inside R, a broken pipe would raise R's own error
+            raise CrashError("R ended before it was asked")
         with suppress(BrokenPipeError):
             self._r.stdin.write(wire.encode(request))
             self._r.stdin.flush()
@@ -90,8 +89,7 @@ class _Process:
             waiting.register(self._replies, selectors.EVENT_READ)
             if not waiting.select(seconds):
                 raise CrashError(f"R had not read it after {seconds:.0f} s")
-        size = int.from_bytes(self._replies.read(4), sys.byteorder)
-        if not size or len(reply := self._replies.read(size)) < size:
+        if (reply := wire.read_raw(self._replies)) is None:
             raise CrashError("it crashes R")
         return reply
 
@@ -99,4 +97,3 @@ class _Process:
         self._r.kill()
         self._r.communicate()
         self._replies.close()
-        shutil.rmtree(self._folder, ignore_errors=True)

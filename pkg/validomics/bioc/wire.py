@@ -26,7 +26,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -47,6 +47,14 @@ def decode(message: Any) -> Any:
         return _Reader(message).value()
     except (struct.error, TypeError, AttributeError, LookupError, RecursionError) as error:
         raise ValueError(f"the data from R are damaged: {error}") from error
+
+
+def read_raw(stream: BinaryIO) -> bytes | None:
+    """The next raw vector that R wrote to a stream; None if the stream ends first."""
+    if len(header := stream.read(_HEADER.size)) < _HEADER.size:
+        return None
+    content = stream.read(length := int(_HEADER.unpack(header)[1]))
+    return content if len(content) == length else None
 
 
 def _pieces(value: Any) -> Iterator[bytes]:
