@@ -10,27 +10,29 @@ cdef double LEAST_VARIANCE = 1e-12
 
 cdef inline void cross_products(
     const lanes* x, Py_ssize_t x_stride, Py_ssize_t n_rows, Py_ssize_t k, const lanes* weight,
-    lanes* out, Py_ssize_t stride,
+    lanes* out, Py_ssize_t stride, Py_ssize_t known=0,
 ) noexcept nogil:
-    """out = X'WX, for k rounded up to whole blocks."""
+    """out = X'WX, for k rounded up to whole blocks. Its first `known` rows are there already."""
     cdef lanes sums[BLOCK * BLOCK]
     cdef lanes weighted[BLOCK]
     cdef lanes other
-    cdef Py_ssize_t a, b, i, r, c
-    for a in range(0, k, 3):
-        for b in range(0, a + 1, 3):
-            for r in range(BLOCK * BLOCK):
-                sums[r] = every(0)
-            for i in range(n_rows):
+    cdef Py_ssize_t first, a, b, i, r, c
+    for first in range(0, max(n_rows, 1), 64):  # few enough rows to stay in the nearest cache
+        for a in range(known - known % 3, k, 3):
+            for b in range(0, a + 1, 3):
                 for r in range(BLOCK):
-                    weighted[r] = x[(a + r) * x_stride + i] * weight[i]
-                for c in range(BLOCK):
-                    other = x[(b + c) * x_stride + i]
+                    for c in range(BLOCK):
+                        sums[r * BLOCK + c] = out[(a + r) * stride + b + c] if first else every(0)
+                for i in range(first, min(first + 64, n_rows)):
                     for r in range(BLOCK):
-                        sums[r * BLOCK + c] += weighted[r] * other
-            for r in range(BLOCK):
-                for c in range(BLOCK):
-                    out[(a + r) * stride + b + c] = sums[r * BLOCK + c]
+                        weighted[r] = x[(a + r) * x_stride + i] * weight[i]
+                    for c in range(BLOCK):
+                        other = x[(b + c) * x_stride + i]
+                        for r in range(BLOCK):
+                            sums[r * BLOCK + c] += weighted[r] * other
+                for r in range(BLOCK):
+                    for c in range(BLOCK):
+                        out[(a + r) * stride + b + c] = sums[r * BLOCK + c]
 
 
 cdef void cholesky(lanes* matrix, Py_ssize_t k, Py_ssize_t stride) noexcept nogil:

@@ -42,6 +42,7 @@ VO_INLINE vo_lanes vo_if_above(vo_lanes a, vo_lanes b, vo_lanes yes, vo_lanes no
 #define vo_min VO_X86(min_pd)
 #define vo_max VO_X86(max_pd)
 #define vo_sqrt VO_X86(sqrt_pd)
+#define vo_min_double(a, b) _mm_min_sd((__m128d){a}, (__m128d){b})[0] /* never a branch */
 #define vo_max_floats VO_X86(max_ps)
 
 /* Bit i is set where lane i of a exceeds that of b. */
@@ -67,6 +68,7 @@ VO_INLINE float vo_largest(vo_floats x) {
 #else
 #define vo_has_avx2() 0
 #define vo_has_avx512() 0
+#define vo_min_double fmin
 VO_INLINE vo_lanes vo_min(vo_lanes a, vo_lanes b) { return vo_if_above(b, a, a, b); }
 VO_INLINE vo_lanes vo_max(vo_lanes a, vo_lanes b) { return vo_if_above(a, b, a, b); }
 VO_INLINE vo_lanes vo_sqrt(vo_lanes x) { return (vo_lanes){sqrt(x[0]), sqrt(x[1])}; }
@@ -76,6 +78,13 @@ VO_INLINE vo_floats vo_max_floats(vo_floats a, vo_floats b) {
     vo_ints above = a > b;
     return (vo_floats)((above & (vo_ints)a) | (~above & (vo_ints)b));
 }
+#endif
+
+/* vo_min for numbers from 0 up, which order as integers do, on units that vo_max leaves idle. */
+#if VO_LANES == 8
+#define vo_min_positive(a, b) ((vo_lanes)_mm512_min_epi64((__m512i)(a), (__m512i)(b)))
+#else
+#define vo_min_positive vo_min
 #endif
 
 VO_INLINE vo_lanes vo_abs(vo_lanes x) { return vo_max(x, -x); }
@@ -99,14 +108,57 @@ VO_INLINE vo_lanes vo_exp_in_range(vo_lanes x) {
 /* exp(x) for x <= 0; never below exp(-80), since denormals are slow. */
 VO_INLINE vo_lanes vo_exp(vo_lanes x) { return vo_exp_in_range(vo_max(x, vo_all(-80))); }
 
-/* 2^x for x <= 0, to single precision; never below 2^-90, for the same reason. */
-VO_INLINE vo_floats vo_exp2_floats(vo_floats x) {
-    x = vo_max_floats(x, vo_all_floats(-90));
-    vo_floats rounded = x + 0x1.8p23f;
-    vo_floats r = x - (rounded - 0x1.8p23f);
-    vo_floats sum = r * 0.0013264727f + 0.0096715131f;
-    sum = (((sum * r + 0.055507337f) * r + 0.24022242f) * r + 0.69314698f) * r + 1;
-    return (vo_floats)((vo_ints)sum + ((vo_ints)rounded << 23));
+/* 2^(rate × x) <= 1 for a square of vectors, to single precision; never below 2^-90, for the same
+   reason. Four vectors go in step, as one alone would wait on itself. */
+VO_INLINE void vo_exp2_square(const vo_floats *rows, vo_floats rate, vo_floats *out) {
+    const float terms[] = {0.055507337f, 0.24022242f, 0.69314698f, 1};
+    _Pragma("GCC unroll 4") for (int first = 0; first < VO_FLOATS; first += 4) {
+        vo_floats r[4], whole[4], sum[4];
+        for (int i = 0; i < 4; i++) r[i] = vo_max_floats(rows[first + i] * rate, vo_all_floats(-90));
+#if VO_LANES == 8
+        for (int i = 0; i < 4; i++) whole[i] = _mm512_roundscale_ps(r[i], _MM_FROUND_NO_EXC);
+        for (int i = 0; i < 4; i++) r[i] -= whole[i];
+#else
+        for (int i = 0; i < 4; i++) whole[i] = r[i] + 0x1.8p23f;
+        for (int i = 0; i < 4; i++) r[i] -= whole[i] - 0x1.8p23f;
+#endif
+        for (int i = 0; i < 4; i++) sum[i] = r[i] * 0.0013264727f + 0.0096715131f;
+        for (int term = 0; term < 4; term++)
+            for (int i = 0; i < 4; i++) sum[i] = sum[i] * r[i] + terms[term];
+        for (int i = 0; i < 4; i++) {
+#if VO_LANES == 8
+            out[first + i] = _mm512_scalef_ps(sum[i], whole[i]);
+#else
+            out[first + i] = (vo_floats)((vo_ints)sum[i] + ((vo_ints)whole[i] << 23));
+#endif
+        }
+    }
+}
+
+/* Transpose a square of vectors. Interleaving its halves, log2(side) times over, does that. */
+VO_INLINE void vo_transpose(vo_floats *rows) {
+    vo_floats next[VO_FLOATS];
+#if VO_LANES == 8
+    const __m512i low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+    const __m512i high = _mm512_add_epi32(low, _mm512_set1_epi32(8));
+#endif
+    _Pragma("GCC unroll 4") for (int side = VO_FLOATS; side > 1; side /= 2) {
+        for (int i = 0; i < VO_LANES; i++) {
+            vo_floats a = rows[i], b = rows[i + VO_LANES];
+#if VO_LANES == 8
+            next[2 * i] = _mm512_permutex2var_ps(a, low, b);
+            next[2 * i + 1] = _mm512_permutex2var_ps(a, high, b);
+#elif VO_LANES == 4
+            __m256 low = _mm256_unpacklo_ps(a, b), high = _mm256_unpackhi_ps(a, b);
+            next[2 * i] = _mm256_permute2f128_ps(low, high, 0x20);
+            next[2 * i + 1] = _mm256_permute2f128_ps(low, high, 0x31);
+#else
+            next[2 * i] = (vo_floats){a[0], b[0], a[1], b[1]};
+            next[2 * i + 1] = (vo_floats){a[2], b[2], a[3], b[3]};
+#endif
+        }
+        for (int i = 0; i < VO_FLOATS; i++) rows[i] = next[i];
+    }
 }
 
 /* Tags: a small whole number in a value's lowest bits rides along through min and max. */

@@ -12,6 +12,7 @@ cdef extern from "engine/lanes.h" nogil:
     lanes if_above "vo_if_above"(lanes a, lanes b, lanes yes, lanes no)
     unsigned lanes_above "vo_above"(lanes, lanes)
     lanes smaller "vo_min"(lanes, lanes)
+    lanes smaller_positive "vo_min_positive"(lanes, lanes)
     lanes larger "vo_max"(lanes, lanes)
     lanes magnitude "vo_abs"(lanes)
     lanes root "vo_sqrt"(lanes)
@@ -22,10 +23,13 @@ cdef extern from "engine/lanes.h" nogil:
 
     floats every_float "vo_all_floats"(float)
     floats larger_floats "vo_max_floats"(floats, floats)
-    floats exp2_of_negative "vo_exp2_floats"(floats)
+    float largest_float "vo_largest"(floats)
+    void transpose "vo_transpose"(floats*)
+    void exp2_of_square "vo_exp2_square"(const floats* rows, floats rate, floats* out)
     floats numbered "vo_tag_positions"(floats, int first, int mask)
     int position_of_largest "vo_position_of_largest"(floats, int mask)
 
+    double smaller_double "vo_min_double"(double, double)
     void prefetch "__builtin_prefetch"(const void*, int for_writing, int locality)
     int lowest_bit "__builtin_ctz"(unsigned)
 

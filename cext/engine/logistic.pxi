@@ -14,6 +14,8 @@ cdef class Logistic(Family):
     cdef Py_ssize_t stride
     cdef lanes* coefficients
     cdef lanes* step
+    cdef lanes* products  # X'WX, with the weights in `curvature`
+    cdef Py_ssize_t n_known  # how many of its rows are filled
     cdef lanes* hessian
     cdef lanes* log_odds
     cdef lanes* change
@@ -24,6 +26,7 @@ cdef class Logistic(Family):
         self.stride = self.batch.n_features + 1 + BLOCK
         self.coefficients = self.take_lanes(self.stride)
         self.step = self.take_lanes(self.stride)
+        self.products = self.take_lanes(self.stride * self.stride)
         self.hessian = self.take_lanes(self.stride * self.stride)
         self.log_odds = self.take_lanes(self.batch.n_train)
         self.change = self.take_lanes(self.batch.n_train)
@@ -36,6 +39,7 @@ cdef class Logistic(Family):
         for c in range(self.count):
             memset(self.coefficients, 0, self.stride * sizeof(lanes))
             memset(self.log_odds, 0, self.batch.n_train * sizeof(lanes))
+            self.n_known = 0
             for size in range(self.batch.n_sizes):
                 self.fit(self.batch.sizes[size] + 1, 1 / self.settings[c, 0])
                 score_linearly(self.batch, self.outputs[c], size, self.coefficients)
@@ -43,11 +47,14 @@ cdef class Logistic(Family):
     cdef void fit(self, Py_ssize_t k, double penalty) noexcept nogil:
         cdef lanes zero = every(0), one = every(1), active = one, reach, length
         cdef Py_ssize_t n = self.batch.n_train, attempt, i, j
+        cdef bint renew
         for attempt in range(MOST_STEPS):
-            self.gradient(k, penalty)
-            # Near the answer the Hessian hardly changes, and it costs most of a step.
-            if attempt < 2 or attempt % 3 == 1 or attempt >= BOLD_STEPS:
-                self.factor_hessian(k, penalty)
+            # The Hessian costs most of a step. The first step only extends the last size's, and
+            # near the answer it hardly changes.
+            renew = not self.n_known or attempt % 4 == 1 or attempt >= BOLD_STEPS
+            self.gradient(k, penalty, renew)
+            if renew or not attempt:
+                self.factor_hessian(k, penalty, 0 if renew else self.n_known)
             solve_forward(self.hessian, k, self.stride, self.step)
             solve_backward(self.hessian, k, self.stride, self.step)
             combine(self.batch.ones, self.batch.n_rows, n, k, self.step, self.change)
@@ -66,7 +73,7 @@ cdef class Logistic(Family):
             if not lanes_above(active, zero) or self.batch.stopped():
                 return
 
-    cdef void gradient(self, Py_ssize_t k, double penalty) noexcept nogil:
+    cdef void gradient(self, Py_ssize_t k, double penalty, bint with_curvature) noexcept nogil:
         cdef const lanes* x = self.batch.ones
         cdef const lanes* weight = self.batch.weight
         cdef lanes sums[BLOCK]
@@ -79,7 +86,8 @@ cdef class Logistic(Family):
             likelier = every(1) / (every(1) + odds)
             odds *= likelier
             self.residual[i] = sign * weight[i] * if_above(margin, every(0), odds, likelier)
-            self.curvature[i] = weight[i] * odds * likelier
+            if with_curvature:
+                self.curvature[i] = weight[i] * odds * likelier
         for j in range(0, k, 3):
             for r in range(BLOCK):
                 sums[r] = self.coefficients[j + r] * every(-penalty if j + r else 0)
@@ -89,12 +97,18 @@ cdef class Logistic(Family):
             for r in range(BLOCK):
                 self.step[j + r] = sums[r]
 
-    cdef void factor_hessian(self, Py_ssize_t k, double penalty) noexcept nogil:
+    cdef void factor_hessian(self, Py_ssize_t k, double penalty, Py_ssize_t known) noexcept nogil:
         cdef Py_ssize_t j
         cross_products(
             self.batch.ones, self.batch.n_rows, self.batch.n_train, k, self.curvature,
-            self.hessian, self.stride,
+            self.products, self.stride, known,
         )
+        self.n_known = k
+        for j in range(k):
+            memcpy(
+                self.hessian + j * self.stride, self.products + j * self.stride,
+                (j + 1) * sizeof(lanes),
+            )
         for j in range(1, k):
             self.hessian[j * self.stride + j] += every(penalty)
         cholesky(self.hessian, k, self.stride)

@@ -199,3 +199,15 @@ def test_held_out_cases_do_not_touch_their_fold(build):
     np.testing.assert_array_equal(first.signatures.columns, second.signatures.columns)
     np.testing.assert_array_equal(first.inner_auc, second.inner_auc)
     np.testing.assert_array_equal(first.scores, second.scores)
+
+
+@pytest.mark.parametrize("n", [330, 1000])
+def test_svms_whose_kernels_fade_as_features_are_added(build, n):
+    X, y = cohort(n, 30)
+    engine = engine_for(X, y, ["welch", "bss_wss", "decorrelated"], ["svm2"], (6, 13, 14, 30))
+    weights, inner, rows = bootstrap(engine)
+    expected = twin.grid_scores(X, y, weights, rows[:40], engine.grid)
+    scores = engine.fit(weights, inner[:0], rows[:40]).scores
+    np.testing.assert_allclose(scores, expected, atol=3e-3)
+    alone = replace(engine, grid=make_grid("bss_wss", "svm2", engine.grid.sizes, 30))
+    assert np.array_equal(alone.fit(weights, inner[:0], rows[:40]).scores[:, 0], scores[:, 1])
