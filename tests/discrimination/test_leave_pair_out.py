@@ -134,11 +134,11 @@ def test_intervals_cover_with_few_replicates(setting):
 
 def test_the_variance_does_not_collapse_on_noise():
     y = (np.arange(30) < 7).astype(int)
-    for seed in range(60):
-        rng = np.random.default_rng(seed)
-        X, counts = rng.normal(size=(30, 100)), twin.draw_counts(rng, y, 100)
+    X = np.random.default_rng(6).normal(size=(30, 100))
+    for seed in range(20):
+        counts = twin.draw_counts(np.random.default_rng(seed), y, 300)
         result = vo.lpo_auc(y, dlda_weights(X, y, counts, 10) @ X.T, counts)
-        assert result.se > 0.03 and result.se > 1.5 * result.monte_carlo_se
+        assert result.se > 0.07 and result.confidence_interval().high > 0.5
 
 
 @pytest.mark.parametrize("replicates", [8, 120])

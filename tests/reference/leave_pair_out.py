@@ -11,6 +11,10 @@ def held_out(y, counts):
     return (counts[:, y == 1, None] == 0) & (counts[:, None, y == 0] == 0)
 
 
+def least_variance(A, squared_shares):
+    return abs(A.mean()) * (1 - abs(A.mean())) * squared_shares / 6
+
+
 def lpo_auc(y, psi, counts):
     """The ungrouped formulas, for a table of outcomes in which every pair was held out."""
     N, M = counts[:, y == 1], counts[:, y == 0]
@@ -30,7 +34,7 @@ def lpo_auc(y, psi, counts):
     influence[y == 1], influence[y == 0] = U, V
     return SimpleNamespace(
         estimate=A.mean(),
-        se=np.sqrt(max(uncorrected - noise, testing) + d @ d),
+        se=np.sqrt(max(uncorrected - noise, testing, least_variance(A, 1 / n1 + 1 / n0)) + d @ d),
         se_uncorrected=np.sqrt(uncorrected),
         monte_carlo_se=np.sqrt(d @ d),
         influence=influence,
@@ -102,4 +106,5 @@ def grouped_variance(y, psi, counts, groups, influence):
         for g, term in zip(members, own - np.mean(own, axis=0), strict=True):
             drawn = counts[:, np.argmax(groups == g)]
             variance += (influence[g] / len(members)) ** 2 - ((term + (drawn - 1) * d) ** 2).sum()
-    return max(variance, testing) + d @ d
+    shares = np.bincount(groups, 1 / np.bincount(y)[y])
+    return max(variance, testing, least_variance(A, shares @ shares)) + d @ d

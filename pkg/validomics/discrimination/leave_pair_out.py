@@ -18,7 +18,9 @@ from validomics.data.labels import Flags, binary_outcome
 from validomics.discrimination.cases import cases_in_rows, class_support, labelled, refuse_missing
 
 _PAIRS_A_TILE = 2**18
-_REPLICATES_A_DF = 4  # set by simulation
+# Both set by simulation.
+_REPLICATES_A_DF = 4
+_MOST_TRIALS_A_PATIENT = 6  # fixed normal scores have 3 at chance, and 4 at an AUC of 0.95
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -265,7 +267,10 @@ def _spread(design: _Design, pairs: _Pairs) -> _Spread:
     parts = training + testing
     uncorrected = np.square(parts).sum()
     # The correction is itself noisy, and must not take away what the test cases alone contribute.
-    corrected = max(uncorrected - noise.sum(), np.square(testing).sum())
+    # On noise even that can vanish, as the replicates' errors average out within each pair.
+    share = abs(pairs.estimate)
+    least = share * (1 - share) / (_MOST_TRIALS_A_PATIENT * design.support.effective_size)
+    corrected = max(uncorrected - noise.sum(), np.square(testing).sum(), least)
     return _Spread(
         se=math.sqrt(corrected + monte_carlo),
         uncorrected=math.sqrt(uncorrected),
