@@ -1,5 +1,6 @@
 import gzip
 import lzma
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -10,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from validomics.base import limits
-from validomics.files import read_expression
+from validomics.files import matrix, read_expression
 from validomics.files.matrix import MatrixReader
 
 SAMPLES, GENES = ["007", "1e5", "MB-1"], ["NA", "1007_s_at", "TP53", "7157"]
@@ -218,9 +219,21 @@ def test_what_pandas_writes_reads_back_exactly(tmp_path_factory, seed, shape, st
 @pytest.mark.parametrize(
     "form", ["clean", "tabs", "decimal commas", "CRLF", "empty cells", "GCT", "GEO"]
 )
-def test_usual_forms_never_go_cell_by_cell(read, form, monkeypatch):
+@pytest.mark.parametrize("by_pandas", [False, True])
+def test_usual_forms_never_go_cell_by_cell(read, form, by_pandas, monkeypatch):
+    monkeypatch.setattr(matrix, "_PANDAS_IS_EXACT", by_pandas)
     monkeypatch.delattr(MatrixReader, "_by_cell")
     assert_clean(read(FORMS[form]))
+
+
+@pytest.mark.parametrize("by_pandas", [False, True])
+@pytest.mark.parametrize(
+    "lines", ["True,False", "1,2 3", "1,,2", "1,", '1,"2', "1,2\0" + "3", "1,2\r3", "1,2;3;4,5,6"]
+)
+def test_either_library_refuses_what_is_not_two_numbers_a_line(lines, by_pandas, monkeypatch):
+    monkeypatch.setattr(matrix, "_PANDAS_IS_EXACT", by_pandas)
+    with suppress(ValueError):
+        assert matrix._parse(lines.encode().split(b";"), b",", set(), None).shape[1] != 2
 
 
 def test_more_rows_than_the_first_lines_suggest(read):

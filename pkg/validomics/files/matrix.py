@@ -1,15 +1,18 @@
 """The body of a matrix: labels at the left of each line, and then numbers.
 
-`numpy.loadtxt` reads the numbers, exactly and as quickly whatever the matrix's shape. A line that
+NumPy or pandas reads the numbers, exactly and as quickly whatever the matrix's shape. A line that
 it refuses goes cell by cell through the `csv` module, which also finds what to tell the user.
 """
 
 from __future__ import annotations
 
+import csv
+import io
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 import numpy as np
+import pandas as pd
 
 from validomics.base import limits
 from validomics.base.inputs import Floats
@@ -18,6 +21,8 @@ from validomics.files.layout import Layout, extent, is_comment, split_rows
 from validomics.files.source import Source
 
 _BLOCK_BYTES = 1 << 19
+# From 3.1, pandas is up to five times as quick as NumPy. Before, it got the last digit wrong.
+_PANDAS_IS_EXACT = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
 
 Piece = tuple[list[list[str]], Floats]
 
@@ -94,7 +99,7 @@ class MatrixReader:
                     yield [[c] for c in row[: self.labels]], self._by_cell(row, line_number)[None]
 
     def _at_once(self, lines: Sequence[bytes]) -> Piece | None:
-        """The lines through NumPy, or None unless each is plainly a row of numbers."""
+        """The lines in one call, or None unless each is plainly a row of numbers."""
         labels = []
         for _ in range(self.labels):
             names, _, lines = zip(*[s.partition(self._separator) for s in lines], strict=True)
@@ -118,11 +123,6 @@ class MatrixReader:
             b'"' in line or line.rstrip(separator).count(separator) >= room for line in lines
         ):
             return None  # NumPy checks nothing about the columns that it skips
-        for gap in self._gaps:
-            # Twice, as neighbouring gaps share a separator.
-            spelt, nan = separator + gap + separator, separator + b"nan" + separator
-            padded = (separator + line + separator for line in lines)
-            lines = [line.replace(spelt, nan).replace(spelt, nan)[1:-1] for line in padded]
         if self._mark == ",":
             if separator == b"," or any(b"." in line for line in lines):
                 return None
@@ -130,14 +130,7 @@ class MatrixReader:
         if not all(lines):  # NumPy would pass over an empty one
             return None
         try:
-            values = np.loadtxt(
-                lines,
-                delimiter=self.layout.separator,
-                usecols=self._picked,
-                comments=None,
-                ndmin=2,
-                encoding="utf-8",
-            )
+            values = _parse(lines, separator, self._gaps, self._picked)
         except ValueError:
             return None
         is_whole = values.shape == (len(lines), len(self.columns))
@@ -175,6 +168,34 @@ class MatrixReader:
                 "infinite, as the log of zero is; write a number, or NA if it is missing"
             )
         return values
+
+
+def _parse(
+    lines: list[bytes], separator: bytes, gaps: set[bytes], picked: list[int] | None
+) -> Floats:
+    """Lines of numbers and `gaps` as a matrix, or ValueError."""
+    if not _PANDAS_IS_EXACT or picked or len({line.count(separator) for line in lines}) > 1:
+        for gap in gaps:
+            # Twice, as neighbouring gaps share a separator.
+            spelt, nan = separator + gap + separator, separator + b"nan" + separator
+            padded = (separator + line + separator for line in lines)
+            lines = [line.replace(spelt, nan).replace(spelt, nan)[1:-1] for line in padded]
+        delimiter = separator.decode()
+        return np.loadtxt(lines, float, None, delimiter, usecols=picked, ndmin=2, encoding="utf-8")
+    # As one long column, since pandas pays dearly for each column and a file may have 20,000.
+    column = pd.read_csv(
+        io.BytesIO(separator.join([b"0", *lines, b""])),  # without the 0, True could pass for 1
+        sep="\0",
+        lineterminator=separator.decode(),
+        header=None,
+        dtype=float,
+        quoting=csv.QUOTE_NONE,
+        na_values=["nan", "NaN", *map(bytes.decode, gaps)],
+        keep_default_na=False,
+        skip_blank_lines=False,
+        low_memory=False,
+    )
+    return column.to_numpy()[1:].reshape(len(lines), -1)
 
 
 def _spans_lines(lines: list[bytes]) -> bool:

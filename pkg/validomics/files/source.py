@@ -35,8 +35,8 @@ def open_source(path: FilePath, columns: Sequence[str] = ()) -> Iterator[Source]
 
     `book.xlsx#Name` is that sheet of a workbook. `columns` help to choose one otherwise.
     """
-    name = os.fspath(path)
-    file, sheet = os.path.expanduser(name), None
+    name = readable_name(os.fspath(path))
+    file, sheet = os.path.expanduser(path), None
     if not os.path.exists(file) and os.path.isfile(file.rpartition("#")[0]):
         file, _, sheet = file.rpartition("#")
     remember_input(file)
