@@ -5,7 +5,9 @@ A parser may return, or refuse with its stated error. Anything else is a fault.
 
 import gzip
 import io
+import linecache
 import struct
+import traceback
 import warnings
 import zipfile
 from collections.abc import Callable
@@ -31,14 +33,25 @@ class Target(NamedTuple):
     seeds: Callable[[Path], list[bytes]]
 
 
+def is_deliberate(error):
+    """Python's own ValueErrors, as from `int` or `zip`, tell a user nothing."""
+    *_, (frame, number) = traceback.walk_tb(error.__traceback__)
+    line = linecache.getline(frame.f_code.co_filename, number)
+    return frame.f_globals["__name__"].startswith("validomics") and "raise " in line
+
+
 def from_file(*readers, names=("input.txt",), refusal=ValueError):
     def parse(content, folder):
         for path in (folder / name for name in names):
             path.unlink(missing_ok=True)
             path.write_bytes(content)
             for read in readers:
-                with suppress(refusal), warnings.catch_warnings(action="ignore"):
-                    read(path)
+                try:
+                    with warnings.catch_warnings(action="ignore"):
+                        read(path)
+                except refusal as error:
+                    if not is_deliberate(error):
+                        raise
 
     return parse
 

@@ -31,6 +31,9 @@ def header(*numbers):
 
 
 FINDS = [
+    ("geo", b"!a\tb\tc\n!Sample_\n!\tu\t\n!\t\n!"),
+    ("gct", b"#1.2\n2\t0\nName\tDescription\nESR1\tna\n"),
+    ("gct", b"#1.3\n1\t1\t0\t" + b"9" * 30 + b"\nid\ta\nESR1\t1\n"),
     ("geo", b"!Sample_title\ta\tb\nx\t1\t2\ttext\ny\t1\t2\nz\t3\t4\n"),
     ("wire", b""),
     ("wire", header(wire.TEXT, 0, 0, wire.NULL, 0, 0, wire.NULL, 0, 0)),

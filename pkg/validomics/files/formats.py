@@ -143,9 +143,11 @@ def without_quoting(source: Source) -> Source:
 def gct_layout(source: Source) -> tuple[Layout, int, int, Columns]:
     """A GCT file's layout, its stated rows, its label columns, and its sample annotations."""
     _, sizes = source.stream.readline(), source.stream.readline().split()
-    if len(sizes) not in (2, 4) or not all(map(bytes.isdigit, sizes)):
+    if len(sizes) not in (2, 4) or not all(size.isdigit() and len(size) < 12 for size in sizes):
         raise ValueError(f"{source.name}, line 2: a GCT file gives its rows and columns here")
     genes, samples, descriptions, annotations = [*map(int, sizes), 1, 0][:4]
+    if not samples:
+        raise ValueError(f"{source.name}: line 2 states that there are no samples")
     top = list(islice(split_rows(source.stream, "\t", source.name, 3), annotations + 1))
     labels = descriptions + 1
     header = top[0][1][: extent(top[0][1])] if top else []

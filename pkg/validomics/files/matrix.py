@@ -100,7 +100,7 @@ class MatrixReader:
 
     def _at_once(self, lines: Sequence[bytes]) -> Piece | None:
         """The lines in one call, or None unless each is plainly a row of numbers."""
-        labels = []
+        labels, lines = [], [line.rstrip(b"\r\n") for line in lines]
         for _ in range(self.labels):
             names, _, lines = zip(*[s.partition(self._separator) for s in lines], strict=True)
             text = b"\n".join(names).decode()
@@ -114,7 +114,7 @@ class MatrixReader:
             labels.append(list(map(cells.clean if "'" in text else str.strip, text.split("\n"))))
         if not all(labels[0]) and not all(map(any, zip(*labels, strict=True))):
             return None  # perhaps a blank row
-        values = self._numbers([line.rstrip(b"\r\n") for line in lines])
+        values = self._numbers(list(lines))
         return None if values is None else (labels, values)
 
     def _numbers(self, lines: list[bytes]) -> Floats | None:
