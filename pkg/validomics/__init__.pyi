@@ -60,6 +60,7 @@ from .pathways.proteins import protein_functions as protein_functions
 from .pathways.readers import read_gene_list as read_gene_list
 from .pathways.sources import prepare_gene_sets as prepare_gene_sets
 from .pathways.sources import read_gene_sets as read_gene_sets
+from .resampling.execution import InlineExecutor as InlineExecutor
 from .risk.accuracy import auc_at as auc_at
 from .risk.accuracy import brier as brier
 from .risk.accuracy import brier_at as brier_at
@@ -69,9 +70,11 @@ from .risk.decisions import net_benefit as net_benefit
 from .risk.decisions import net_benefit_at as net_benefit_at
 from .risk.predictive import precision_recall as precision_recall
 from .risk.predictive import predictive_values as predictive_values
+from .studies.evaluation import Evaluation as Evaluation
 from .studies.learning import LearningCurve as LearningCurve
-from .studies.learning import learning_curve as learning_curve
+from .studies.learning_curve import learning_curve as learning_curve
 from .studies.prognosis import prognosis as prognosis
+from .studies.prognosis_result import Prognosis as Prognosis
 from .studies.result import Study as Study
 from .studies.result import load_study as load_study
 from .studies.study import study as study

@@ -54,7 +54,7 @@
 #' coef(study)
 #' @export
 vo_study <- function(X, y, validation = NULL, positive = NULL, selectors = NULL, classifiers = NULL,
-                     sizes = NULL, repeats = 10, bootstraps = 1000, permutations = 0, groups = NULL,
+                     sizes = NULL, repeats = 40, bootstraps = 1000, permutations = 0, groups = NULL,
                      validation_groups = NULL, covariates = NULL, validation_covariates = NULL,
                      batches = NULL, log2 = FALSE, seed = NULL, n_jobs = -1, checkpoint = NULL,
                      progress = interactive()) {

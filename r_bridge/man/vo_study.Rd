@@ -12,7 +12,7 @@ vo_study(
   selectors = NULL,
   classifiers = NULL,
   sizes = NULL,
-  repeats = 10,
+  repeats = 40,
   bootstraps = 1000,
   permutations = 0,
   groups = NULL,

@@ -3,6 +3,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from validomics.data import splits
+from validomics.data.outcomes import BinaryOutcome
 
 
 @st.composite
@@ -13,6 +14,14 @@ def grouped_cases(draw):
     positive = (rng.random(len(sizes)) < 0.5)[groups]
     positive ^= rng.random(len(groups)) < draw(st.sampled_from([0, 0.2]))
     return positive, groups, np.ones(len(groups), np.int32), rng
+
+
+def kinds(positive, groups):
+    """The groups with only positive cases, with both kinds, and with only negatives."""
+    shares = np.bincount(groups, positive) / np.bincount(groups)
+    return [
+        np.flatnonzero(kind) for kind in (shares == 1, (shares > 0) & (shares < 1), shares == 0)
+    ]
 
 
 def constant_within(groups, values):
@@ -33,7 +42,7 @@ def test_folds_part_neither_groups_nor_copies(case):
 @given(grouped_cases())
 def test_a_class_with_five_groups_reaches_every_fold(case):
     positive, groups, ones, rng = case
-    assume(splits.groups_in_smaller_class(positive, groups, ones) >= 5)
+    assume(BinaryOutcome("y", positive).scarcest(groups) >= 5)
     held_out = splits.fold_weights(positive, groups, ones, 3, rng) == 0
     assert held_out[:, positive].any(axis=1).all()
     assert held_out[:, ~positive].any(axis=1).all()
@@ -41,19 +50,19 @@ def test_a_class_with_five_groups_reaches_every_fold(case):
 
 @given(grouped_cases())
 def test_bootstraps_and_subsamples_keep_the_strata(case):
-    positive, groups, ones, rng = case
+    positive, groups, _, rng = case
     first = np.unique(groups, return_index=True)[1]
     drawn = splits.bootstrap_weights(positive, groups, rng)[first]
     members = splits.subsample_weights(positive, groups, 11, rng)[first]
     assert members.sum() == 11
-    for stratum in splits.strata(positive, groups, ones):
+    for stratum in kinds(positive, groups):
         assert drawn[stratum].sum() == len(stratum)
         assert abs(members[stratum].sum() - 11 * len(stratum) / len(first)) <= 1
 
 
 @given(grouped_cases())
 def test_a_permutation_keeps_the_kinds_of_group(case):
-    positive, groups, ones, rng = case
-    shuffled = splits.permuted(positive, groups, rng)
-    before, after = (splits.strata(y, groups, ones) for y in (positive, shuffled))
+    positive, groups, _, rng = case
+    shuffled = splits.permuted(BinaryOutcome("y", positive), groups, rng).positive
+    before, after = (kinds(y, groups) for y in (positive, shuffled))
     assert [len(kind) for kind in before] == [len(kind) for kind in after]

@@ -14,11 +14,13 @@ from tests.cohorts import cohort
 from tests.reference import study as twin
 from validomics._core.engine_portable import instruction_sets
 from validomics.data import splits
+from validomics.data.outcomes import BinaryOutcome
 from validomics.learners.grid import kernels
 from validomics.learners.grid.engine import Engine
 from validomics.learners.grid.grid import CLASSIFIERS, SELECTORS, make_grid
+from validomics.learners.grid.learner import fit_predictor
 from validomics.learners.grid.selection import select
-from validomics.models.frozen import fit_predictor
+from validomics.learners.learner import Inputs
 
 pytestmark = pytest.mark.kernel
 
@@ -41,13 +43,22 @@ def build(request, monkeypatch):
 
 def engine_for(X, y, selectors=None, classifiers=None, sizes=(1, 4, 9), n_covariates=0):
     grid = make_grid(selectors, classifiers, sizes, X.shape[1] - n_covariates)
-    return Engine(np.ascontiguousarray(X.T), n_covariates, y, np.arange(len(y)), grid, 0)
+    return Engine(np.ascontiguousarray(X.T), n_covariates, y, grid, 0)
+
+
+def everyone(engine):
+    return np.ones(len(engine.positive), np.int32)
+
+
+def inner_folds(engine, weights, rng):
+    outcome = BinaryOutcome("y", engine.positive)
+    return splits.inner_folds(outcome, np.arange(len(weights)), weights, rng)
 
 
 def bootstrap(engine, seed=0):
     rng = np.random.default_rng(seed)
-    weights = splits.bootstrap_weights(engine.positive, engine.groups, rng)
-    return weights, engine.inner_folds(weights, rng), np.flatnonzero(weights == 0)
+    weights = splits.bootstrap_weights(engine.positive, np.arange(len(engine.positive)), rng)
+    return weights, inner_folds(engine, weights, rng), np.flatnonzero(weights == 0)
 
 
 def tolerance(classifier):
@@ -96,13 +107,13 @@ def test_ties_constants_and_perfect_separators(build):
     X[:, 0], X[:, 7], X[:, 9], X[:, 11] = 0.1, X[:, 3], 0.3 * y, 0.7 * y
     X[:, 1] = np.where(np.arange(len(y)) == 0, 5.3, 0.1)  # constant once case 0 is held out
     engine = engine_for(X, y, ["welch", "bss_wss", "mean_difference"], sizes=[12])
-    folds = engine.inner_folds(engine.everyone, np.random.default_rng(0))
-    columns = select(engine.values, y, engine.everyone, folds, engine.grid).columns
+    folds = inner_folds(engine, everyone(engine), np.random.default_rng(0))
+    columns = select(engine.values, y, everyone(engine), folds, engine.grid).columns
     assert (columns[:2, :, :2] == [9, 11]).all()
     assert not (columns == 0).any()
     assert ((columns == 1).any(axis=2) == (folds[:, 0] > 0)).all()
     assert ((columns == 7).argmax(axis=2) == (columns == 3).argmax(axis=2) + 1).all()
-    fit = engine.fit(engine.everyone, folds, np.arange(len(y)))
+    fit = engine.fit(everyone(engine), folds, np.arange(len(y)))
     assert np.isfinite(fit.scores).all()
     assert (fit.inner_auc[:2, :4] == 1).all()
 
@@ -170,10 +181,10 @@ def test_neighbours_match_scikit_learn_and_break_ties_by_row(build):
 def test_a_frozen_rule_scores_as_the_engine_does(name):
     X, y = cohort(80)
     engine = engine_for(X, y[:50], ["metagene"], [name])
-    folds = engine.inner_folds(engine.everyone, np.random.default_rng(0))
-    fit = engine.fit(engine.everyone, folds, np.arange(50, 80))
-    predictor = fit_predictor(engine, fit)
-    scores = predictor.scores(X[50:, predictor.columns])
+    folds = inner_folds(engine, everyone(engine), np.random.default_rng(0))
+    fit = engine.fit(everyone(engine), folds, np.arange(50, 80))
+    predictor = fit_predictor(engine, fit, -1, np.arange(50))
+    scores = predictor.scores(Inputs(X[50:, predictor.columns], X[50:, :0]))
     np.testing.assert_allclose(scores, fit.model_scores[:, -1], atol=tolerance(CLASSIFIERS[name]))
 
 
@@ -193,7 +204,7 @@ def test_held_out_cases_do_not_touch_their_fold(build):
     spoiled[rows[1:]] *= 100
     flipped = replace(engine_for(spoiled, y), positive=y ^ (weights == 0))
     first, second = (
-        e.fit(weights, e.inner_folds(weights, np.random.default_rng(0)), rows[:1])
+        e.fit(weights, inner_folds(e, weights, np.random.default_rng(0)), rows[:1])
         for e in (engine, flipped)
     )
     np.testing.assert_array_equal(first.signatures.columns, second.signatures.columns)

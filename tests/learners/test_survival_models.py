@@ -10,8 +10,8 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 
+from validomics.data.outcomes.survival import log_rank_scores
 from validomics.learners.features.ranking import TopGenes
-from validomics.learners.survival.base import log_rank_scores
 from validomics.learners.survival.boosting import BoostedCox
 from validomics.learners.survival.cox import CoxRegression
 from validomics.learners.survival.ensembles import MeanRankEnsemble

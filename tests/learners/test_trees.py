@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 import validomics as vo
 from tests.reference import trees as twin
 from validomics._core.trees import CoxBooster
-from validomics.learners.survival.base import log_rank_scores
+from validomics.data.outcomes.survival import log_rank_scores
 from validomics.learners.trees.growing import bin_columns, grow_forest, kernel_seeds
 from validomics.learners.trees.rule import TreeRule
 

@@ -98,7 +98,7 @@ def test_wrong_files_are_named(result, tmp_path):
     with pytest.raises(ValueError, match="damaged"):
         vo.load_study(result.to_bytes()[:-200])
     with zipfile.ZipFile(tmp_path / "later.vos", "w") as archive:
-        archive.writestr("manifest.json", json.dumps({"version": 2, "written_by": "9.0"}))
+        archive.writestr("manifest.json", json.dumps({"version": 3, "written_by": "9.0"}))
     with pytest.raises(ValueError, match="upgrade to open it"):
         vo.load_study(tmp_path / "later.vos")
 

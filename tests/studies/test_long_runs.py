@@ -19,7 +19,7 @@ import validomics as vo
 from tests.cohorts import QUICK, cohort
 from validomics.learners.grid import kernels
 from validomics.resampling import execution
-from validomics.resampling import schemes as resampling
+from validomics.resampling.loop import Job
 
 OPTIONS = {"sizes": [2, 6], "repeats": 1, "bootstraps": 400}
 TASKS = 41
@@ -56,7 +56,7 @@ def test_a_killed_run_resumes_to_the_same_bits(plain, tmp_path, monkeypatch):
         run.kill()
     done, ran = tasks_done(path), []
     assert 5 <= done < TASKS
-    job = resampling.StudyJob
+    job = Job
     monkeypatch.setattr(job, "run", lambda *a, run=job.run: ran.append(1) or run(*a))
     assert vo.study(*cohort(), **OPTIONS, checkpoint=path).to_bytes() == plain
     assert len(ran) == TASKS - done

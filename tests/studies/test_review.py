@@ -7,6 +7,7 @@ from scipy import stats
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import f_classif
 from sklearn.metrics import brier_score_loss, recall_score, roc_auc_score
+from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
 import validomics as vo
@@ -29,16 +30,18 @@ def test_duplicated_noise_centres_on_a_half_only_with_groups():
         grouped.append(
             vo.study(X, y, groups=groups, **NEAREST).table[["cv_auc", "lpo_auc"]].iloc[0]
         )
-        leaky.append(vo.study(X, y, **NEAREST | {"bootstraps": 0}).best["cv_auc"])
+        parted = StratifiedKFold(shuffle=True, random_state=0)
+        leaky.append(cross_val_score(KNeighborsClassifier(1), X, y, cv=parted).mean())
     assert (np.abs(np.mean(grouped, axis=0) - 0.5) < 3 * stats.sem(grouped)).all()
     assert np.mean(leaky) > 0.8
 
 
-def test_identical_samples_stay_together_unasked():
-    X, y, groups = duplicated_noise(np.random.default_rng(0), 0)
+@pytest.mark.parametrize("jitter", [0, 0.01])
+def test_copies_stay_together_unasked(jitter):
+    X, y, groups = duplicated_noise(np.random.default_rng(0), jitter)
     unasked = vo.study(X, y, **NEAREST)
     pd.testing.assert_frame_equal(unasked.table, vo.study(X, y, groups=groups, **NEAREST).table)
-    assert "equal an earlier one" in unasked.notes[0]
+    assert "replicate an earlier one" in unasked.notes[1]
 
 
 def test_row_numbers_and_coarse_values_are_no_sign_of_overlap():
@@ -90,9 +93,7 @@ def test_what_genes_add_to_covariates(effect):
     clinical = pd.DataFrame({"age": y + rng.normal(size=120), "site": rng.choice([*"abc"], 120)})
     result = vo.study(X, y, covariates=clinical, **QUICK, repeats=2, bootstraps=200)
     gain = result.added_value
-    assert gain.estimate == pytest.approx(
-        result.best["lpo_auc"] - result.clinical["lpo_auc"]["best"]
-    )
+    assert gain.estimate == pytest.approx(result.best["cv_auc"] - result.clinical["cv_auc"]["best"])
     assert (gain.confidence_interval().low > 0) == (effect > 0)
     assert result.clinical["cv_auc"]["dlda"] == pytest.approx(
         roc_auc_score(y, clinical.age), abs=0.05
@@ -186,5 +187,5 @@ def test_perfect_separation_is_not_told_as_certainty():
     X, y = cohort()
     X[:, 0] += 100 * y
     result = vo.study(X, y, repeats=1, bootstraps=0, permutations=3, **QUICK)
-    assert "1.00 (no interval" in result.answer
+    assert "1.00 (95% CI 0.99 to 1.00)" in result.answer
     assert "0.25, the least that 3 shuffles can give" in result.answer

@@ -8,10 +8,9 @@ import validomics as vo
 from tests.cohorts import QUICK, cohort, named_cohort
 from tests.reference import study as twin
 from validomics.data import splits
+from validomics.data.outcomes import BinaryOutcome
 from validomics.data.splits import Stream, generator
-from validomics.learners.grid.engine import Engine
 from validomics.learners.grid.grid import make_grid
-from validomics.resampling.schemes import outer_fold
 
 
 @pytest.mark.kernel
@@ -22,35 +21,38 @@ def test_a_whole_study_equals_its_plain_twin_on_the_same_splits():
     result = vo.study(X[:45], y, (X[45:], yv), **choices, repeats=1, bootstraps=6, seed=3)
 
     grid = make_grid(**choices, n_features=25)
-    engine = Engine(X.T, 0, y, np.arange(45), grid, 3)
+    groups, everyone = np.arange(45), np.ones(45, np.int32)
 
     def run(weights, rng, rows):
-        return twin.procedure(X, labels, weights, engine.inner_folds(weights, rng), rows, grid)
+        inner = splits.inner_folds(BinaryOutcome("y", y), groups, weights, rng)
+        return twin.procedure(X, labels, weights, inner, rows, grid)
 
     folds, counts, scores = [], [], []
     for number in range(5):
-        weights, rng = outer_fold(engine, engine.everyone, Stream.CV, number)
+        weights = (result.folds[1] != number + 1).to_numpy(np.int32)
+        rng = generator(3, Stream.CV, 0, number)
         rows = np.flatnonzero(weights == 0)
         folds.append(twin.aucs(y[rows], run(weights, rng, rows)[0]))
     for number in range(6):
         rng = generator(3, Stream.BOOTSTRAP, number)
-        counts.append(splits.bootstrap_weights(y, engine.groups, rng))
+        counts.append(splits.bootstrap_weights(y, groups, rng))
         scores.append(run(counts[-1], rng, np.arange(70))[0])
-    final, sizes = run(engine.everyone, generator(3, Stream.FINAL), new)
+    final, sizes = run(everyone, generator(3, Stream.FINAL), new)
 
     expected = []
     for model, size in enumerate(sizes):
         cv, boot = np.array(folds)[:, model], np.array(scores)[:, :, model]
         lpo, parts = vo.lpo_auc(y, boot[:, :45], counts), vo.variance_components(yv, boot[:, 45:])
-        row = [cv.mean(), np.sqrt((1 / 5 + 1 / 4) * cv.var(ddof=1)), stats.sem(cv)]
+        row = [cv.mean(), stats.sem(cv)]
         row += [lpo.estimate, lpo.se, size]
         row += [roc_auc_score(yv, final[:, model]), vo.auc(yv, final[:, model]).se]
         mean = np.mean([roc_auc_score(yv, b) for b in boot[:, 45:]])
         expected.append([*row, mean, parts.training_sd, parts.testing_sd])
     expected = np.array(expected)
-    np.testing.assert_allclose(result.table, expected[:-1], atol=1e-12)
-    np.testing.assert_allclose(result.best.iloc[2:].astype(float), expected[-1], atol=1e-12)
-    errors = expected[:-1, [0, 3]] - expected[:-1, [8]]
+    columns = result.table.columns.drop(["cv_se", "cv_low", "cv_high"])  # see test_interval
+    np.testing.assert_allclose(result.table[columns], expected[:-1], atol=1e-12)
+    np.testing.assert_allclose(result.best[columns].astype(float), expected[-1], atol=1e-12)
+    errors = expected[:-1, [0, 2]] - expected[:-1, [7]]
     np.testing.assert_allclose(result.rmse, np.sqrt((errors**2).mean(axis=0)))
 
 
@@ -92,7 +94,7 @@ def test_labelled_inputs_align_by_name():
 @pytest.mark.parametrize(
     ("repeats", "bootstraps", "validated", "present"),
     [
-        (1, 0, False, "cv_auc cv_se cv_sem size"),
+        (1, 0, False, "cv_auc cv_se cv_low cv_high cv_sem size"),
         (0, 30, False, "lpo_auc lpo_se size"),
         (0, 0, True, "size validation_auc validation_se"),
     ],
@@ -112,8 +114,8 @@ def test_missing_outcomes_and_values_are_counted():
     result = vo.study(X, y.where(np.arange(90) >= 3), **QUICK, repeats=1, bootstraps=0)
     assert result.settings["training samples"] == 87
     assert "G0" not in result.features
-    assert "lack of an outcome: 3" in result.notes[0]
-    assert len(result.notes) == 3
+    assert "no outcome: 3" in result.notes[1]
+    assert len(result.notes) == 4
 
 
 def test_stability_counts_how_often_a_gene_is_chosen():
@@ -156,14 +158,15 @@ BAD_CALLS = {
     "bootstraps must be": {"bootstraps": -1},
     "nothing would be estimated": {"repeats": 0, "bootstraps": 0},
     "needs repeats": {"repeats": 0, "permutations": 9},
-    "needs about .* of memory": {"bootstraps": 10**12},
+    "needs about .* of memory": {"bootstraps": 10**9},
+    "every pair of 40 samples": {"bootstraps": 10**12},
     "one score for each": {"selectors": [lambda X, y: [1.0]]},
 }
 
 
 @pytest.mark.parametrize("message", BAD_CALLS)
 def test_bad_input_is_refused_before_resampling(message, monkeypatch):
-    monkeypatch.delattr("validomics.studies.study._resample")
+    monkeypatch.delattr("validomics.resampling.loop._resample")
     with pytest.raises(ValueError, match=message):
         vo.study(**{"X": X, "y": y} | BAD_CALLS[message])
 

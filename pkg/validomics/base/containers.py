@@ -26,7 +26,7 @@ def as_labelled(X: Any, name: str = "X") -> Any:
             return X.data
         if X.dtype.kind == "m":
             return X.filled(np.timedelta64("NaT"))
-        return X.astype(np.float64 if X.dtype.kind in "biuf" else object).filled(np.nan)
+        return np.ma.filled(X.astype(np.float64 if X.dtype.kind in "biuf" else object), np.nan)
     if hasattr(X, "obs_names") and hasattr(X, "var_names"):
         if X.X is None:
             raise ValueError(f"{name} has no matrix in .X; pass a layer, as {name}.to_df(layer)")

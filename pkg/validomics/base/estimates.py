@@ -128,8 +128,3 @@ class BoundedComparison(Comparison):
     """A difference of two figures that each lie between 0 and 1, such as AUCs."""
 
     bounds: ClassVar[tuple[float, float]] = (-1.0, 1.0)
-
-
-def overlap_corrected_se(fold_values: Any, test_to_train: float) -> Any:
-    """Nadeau and Bengio's SE of a mean over CV folds (axis 0), whose training sets overlap."""
-    return ((1 / len(fold_values) + test_to_train) * fold_values.var(axis=0, ddof=1)) ** 0.5

@@ -72,6 +72,7 @@ def _positions(wanted: pd.Index, first: str, found: pd.Index, second: str) -> Co
     if (positions < 0).any():  # one file's 157 is another's "157", and R's X157
         positions = match_ids(wanted, found)
     if len(wanted) != len(found) or (positions < 0).any():
+        wanted, found = wanted.astype(str), found.astype(str)
         strays = {first: wanted[positions < 0], second: found.delete(positions[positions >= 0])}
         detail = "; ".join(f"only in {k}: {listing(v)}" for k, v in strays.items() if len(v))
         raise ValueError(

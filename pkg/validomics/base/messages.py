@@ -12,3 +12,9 @@ def listing(values: Iterable[object], most: int = 5) -> str:
     items = list(values)
     shown = ", ".join(repr(v.item() if isinstance(v, np.generic) else v) for v in items[:most])
     return shown + (f" and {len(items) - most:,} more" if len(items) > most else "")
+
+
+def with_article(label: str, first: bool = False) -> str:
+    """`an AUC`, or `a C`; with a capital if it is `first` in a sentence."""
+    article = "an" if label[0] in "AEIORaeio" else "a"
+    return f"{article.capitalize() if first else article} {label}"

@@ -3,9 +3,17 @@
 from typing import Any
 
 
-def seed_unseeded(estimator: Any, seed: int) -> None:
-    """Give `seed` to each `random_state` or `seed` that is unset, in nested estimators too."""
-    given = estimator.get_params()
-    seeds = [k for k in given if k.endswith("random_state") or k.rpartition("__")[2] == "seed"]
-    unseeded = [k for k in seeds if given[k] is None]
-    estimator.set_params(**dict.fromkeys(unseeded, seed))
+def unfitted_copy(estimator: Any) -> Any:
+    from sklearn.base import clone
+
+    return clone(estimator, safe=False)
+
+
+def seeded_copy(estimator: Any, seed: int) -> Any:
+    """An unfitted copy, with `seed` for each seed that is unset, those of nested estimators too."""
+    copy = unfitted_copy(estimator)
+    if hasattr(copy, "get_params"):
+        unset = [name for name, value in copy.get_params().items() if value is None]
+        seeds = [n for n in unset if n.endswith("random_state") or n.rpartition("__")[2] == "seed"]
+        copy.set_params(**dict.fromkeys(seeds, seed % 2**32))
+    return copy

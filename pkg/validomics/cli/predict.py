@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> None:
     from validomics.files.writing import write_table
 
     model = vo.load_model(arguments.model)
-    if model.preparation.features is None:
+    if model.preparation is not None and model.preparation.features is None:
         raise ValueError("this model was trained without feature names, so no file can match it")
     if model.covariates and not arguments.samples:
         needed = ", ".join(model.covariates)

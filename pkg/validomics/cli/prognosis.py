@@ -66,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("evaluation").add_argument
     add("--folds", type=int, default=5, metavar="N", help="folds of each repeat (default: 5)")
-    add("--repeats", type=int, default=5, metavar="N", help="repeats of the CV (default: 5)")
+    add("--repeats", type=int, metavar="N", help="repeats of the CV (default: 40)")
     add_output_options(parser, "prognosis")
     add_run_options(parser)
 
@@ -93,7 +93,7 @@ def run(arguments: argparse.Namespace) -> None:
     settings = {name: str(value) for name, value in (given | outcome).items() if value}
     result = replace(result, notes=(*notes, *result.notes), settings=settings | result.settings)
     result.write_report(arguments.output, arguments.overwrite)
-    print(result, *result.notes, f"Report: {arguments.output / 'report.html'}", sep="\n")
+    print(result, f"Report: {arguments.output / 'report.html'}", sep="\n")
 
 
 def _check_options(arguments: argparse.Namespace) -> None:

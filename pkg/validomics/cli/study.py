@@ -58,8 +58,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--classifiers", type=names, metavar="A,B", help="such as dlda,knn:k=5 (default: all eight)"
     )
     add("--sizes", type=_sizes, metavar="2-15", help="signature sizes (default: 2,5,…,41)")
-    add("--repeats", type=int, default=10, metavar="N", help="of the outer 5-fold CV (default: 10)")
-    add("--bootstraps", type=int, default=1000, metavar="N", help="default: 1000")
+    add("--repeats", type=int, metavar="N", help="of the outer 5-fold CV (default: 40)")
+    add("--bootstraps", type=int, metavar="N", help="default: 1000 with the grid")
     add("--permutations", type=int, default=0, metavar="N", help="for a permutation test")
     add("--learning-curve", action="store_true", help="find out whether more patients would help")
     add_pathway_options(parser)
@@ -70,13 +70,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from validomics.studies.learning import require_enough_for_curve
-
     folder = arguments.output
     training, validation, notes = _read(arguments)
     gene_sets = _gene_sets(arguments, training["X"].columns)
-    if arguments.learning_curve:
-        require_enough_for_curve(training["y"], arguments.positive, training["groups"])
     shared = {
         name: getattr(arguments, name)
         for name in ("positive", "selectors", "classifiers", "sizes", "log2", "seed")
@@ -91,6 +87,13 @@ def run(arguments: argparse.Namespace) -> None:
     with ExitStack() as cleanup:
         if arguments.scheduler:
             shared["executor"] = cleanup.enter_context(_connect(arguments.scheduler))
+        # The curve goes first, as it asks more of a small cohort and may refuse it.
+        kept = folder / f"{_CHECKPOINT}-curve"
+        curve = (
+            vo.learning_curve(**training, **shared, checkpoint=kept)
+            if arguments.learning_curve
+            else None
+        )
         result = vo.study(
             **training,
             **second,
@@ -101,7 +104,6 @@ def run(arguments: argparse.Namespace) -> None:
             permutations=arguments.permutations,
             checkpoint=folder / _CHECKPOINT,
         )
-        curve = vo.learning_curve(**training, **shared) if arguments.learning_curve else None
 
     sources = ("expression", "samples", "validation", "split", "subset", "groups", "batches")
     given = {name: value for name in sources if (value := getattr(arguments, name))}
@@ -109,6 +111,7 @@ def run(arguments: argparse.Namespace) -> None:
     result = replace(result, notes=(*notes, *result.notes), settings=result.settings | given)
     write_study(result, folder, gene_sets, arguments.annotation, curve)
     (folder / _CHECKPOINT).unlink(missing_ok=True)
+    kept.unlink(missing_ok=True)
 
 
 def write_study(

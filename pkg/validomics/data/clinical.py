@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -66,11 +67,14 @@ class ClinicalEncoding:
         """The names of the matrix's columns, such as `age` and `stage=iii`."""
         return [name for variable in self.variables for name in variable.names]
 
-    def transform(self, table: pd.DataFrame, *, same_cohort: bool = False) -> Floats:
+    def transform(
+        self, table: pd.DataFrame, *, same_cohort: bool = False, fill: bool = True
+    ) -> Floats:
         """The matrix, patients in rows. Columns are matched by name, and others are ignored.
 
         A label that training never saw counts as missing. Where over a fifth of a variable's
         labels are such, the table is refused, unless it is a fold of the `same_cohort`.
+        Without `fill`, a missing number stays NaN.
         """
         _require_table(table)
         blocks = [np.empty((len(table), 0))]
@@ -78,13 +82,20 @@ class ClinicalEncoding:
             column = _column(table, variable.name)
             if variable.median is not None:
                 values = _numbers(variable.name, column)
-                blocks.append(np.where(np.isnan(values), variable.median, values)[:, None])
+                blocks.append(np.where(np.isnan(values) & fill, variable.median, values)[:, None])
             elif variable.levels:
                 codes = _level_codes(variable, column)
                 if not same_cohort:
                     _require_known_labels(variable, column, codes)
                 blocks.append(codes[:, None] == np.arange(1, len(variable.levels)))
         return np.hstack(blocks)
+
+    def stack(self, tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+        """The variables of several cohorts in one table, a category staying one in any subset."""
+        names = [variable.name for variable in self.variables]
+        parts = [pd.DataFrame({n: _column(table, n).to_numpy() for n in names}) for table in tables]
+        categories = {v.name: "category" for v in self.variables if v.levels}
+        return pd.concat(parts, ignore_index=True).astype(categories)
 
     def notes(self, table: pd.DataFrame) -> list[str]:
         """Sentences for a report, on each value of `table` that `transform` has to make up."""
@@ -150,7 +161,8 @@ def _learn(name: str, column: pd.Series) -> Variable:
     if len(counts) > max(_MOST_SPARSE_LEVELS, len(present) / 2):
         raise ValueError(
             f"the clinical variable {name!r} has {len(counts):,} different labels among "
-            f"{len(present):,} patients, like an identifier; leave it out"
+            f"{len(present):,} patients, like an identifier; name it with "
+            " `id=`, or leave it out"
         )
     return Variable(name, levels=tuple(sorted(counts.index, key=lambda k: (-counts[k], k))))
 

@@ -111,7 +111,7 @@ def as_clinical(variables: Any) -> pd.DataFrame:
 
 
 def name_samples(given: Mapping[str, Any], id_column: str) -> dict[str, Any]:
-    """Index each table by its ID column, and with it the columns that were taken from that table."""
+    """Index each table by its ID column, and so too any column taken from that table."""
     named, sheets = dict(given), []
     for part, value in given.items():
         if isinstance(value, pd.DataFrame) and id_column in value.columns:

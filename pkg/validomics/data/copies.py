@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from validomics.base.inputs import Codes, Floats
 
 Pairs = list[tuple[int, int]]
+_Singles = NDArray[np.float32]
 
 _PROBES = 64  # the values that stand for a row until two rows agree in them
 _CANDIDATES = 4096  # features among which the most variable are looked for
@@ -148,23 +149,23 @@ def _near_rows(profiles: Floats, classes: Codes) -> Pairs:
     return [(first, later) for first, *others in found for later in others]
 
 
-def _dimensions(profiles: NDArray[np.float32]) -> float:
+def _dimensions(profiles: _Singles) -> float:
     """Two thirds of the components that hold 95% of the variance, since the last hold little."""
     gram = profiles @ profiles.T if len(profiles) < profiles.shape[1] else profiles.T @ profiles
     variances = np.linalg.eigvalsh(gram)[::-1]
     return (1 + np.count_nonzero(np.cumsum(variances) < 0.95 * variances.sum())) * 2 / 3
 
 
-def _closeness(single: NDArray[np.float32], lengths: NDArray[np.float32], rows: Codes) -> Floats:
+def _closeness(single: _Singles, lengths: _Singles, rows: Codes) -> _Singles:
     """Rows × samples: higher for a nearer sample, and lowest for the row's own."""
-    closeness = single[rows] @ single.T
+    closeness: _Singles = single[rows] @ single.T
     closeness -= lengths / 2
     closeness[np.arange(len(rows)), rows] = -np.inf
     return closeness
 
 
 def _neighbours(
-    profiles: Floats, single: NDArray[np.float32], lengths: NDArray[np.float32], rows: Codes, k: int
+    profiles: Floats, single: _Singles, lengths: _Singles, rows: Codes, k: int
 ) -> tuple[Codes, Floats]:
     """Each row's k nearest samples in order, and their distances in double precision."""
     nearest = np.argpartition(_closeness(single, lengths, rows), -k)[:, -k:]
@@ -178,9 +179,7 @@ def _neighbours(
     return np.take_along_axis(nearest, order, 1), np.take_along_axis(distances, order, 1)
 
 
-def _suspects(
-    single: NDArray[np.float32], lengths: NDArray[np.float32], surveyed: Codes, gap: float
-) -> Codes:
+def _suspects(single: _Singles, lengths: _Singles, surveyed: Codes, gap: float) -> Codes:
     """The samples that may have a replicate: a maximum costs far less than k neighbours."""
     found = []
     for start in range(0, len(single), _BLOCK):

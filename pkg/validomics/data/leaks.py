@@ -89,7 +89,7 @@ def _recodings(values: Floats, outcome: NDArray[Any]) -> Codes:
     # Among many coarse features of a few samples, one may split them as the outcome does.
     if len(suspects) and orders < math.log(100 * values.shape[1]):
         extreme = (values == np.nanmin(values, axis=0)) | (values == np.nanmax(values, axis=0))
-        if orders < math.log(100 * max(np.count_nonzero(extreme.all(axis=0)), 1)):
+        if orders < math.log(100 * max(int(extreme.all(axis=0).sum()), 1)):
             return suspects[:0]
     return suspects
 

@@ -1,98 +1,122 @@
-"""Find the same sample or patient on both sides of a split, which would inflate every estimate."""
+"""Keep a patient on one side of every split: on both, they would inflate every estimate."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from validomics.base.inputs import Floats, group_codes, has_names, listing
+from validomics.base.inputs import Codes, Floats, group_codes, has_names, listing
+from validomics.data.cohort import Cohort
+from validomics.data.copies import Pairs, same_samples
 from validomics.data.labels import label_key
 
-_PROBES = 64
+# Barcodes whose first fields name the patient, and the rest a sample, vial or aliquot.
+_BARCODE = re.compile(
+    r"(TCGA[-._]\w\w[-._]\w{4}|TARGET[-._]\d\d[-._][^\W_]{6}|GTEX[-._][^\W_]{4,5})(?:[-._].*)?",
+    re.IGNORECASE,
+)
 
 
-def training_groups(
-    values: Floats, ids: pd.Index, groups: Any
-) -> tuple[NDArray[np.intp], list[str]]:
-    """Number the groups that stay together: the stated ones, joined where samples are copies."""
-    if groups is None and has_names(ids) and ids.has_duplicates:
+def patient_groups(
+    cohorts: Sequence[Cohort], values: Sequence[Floats], *, replicates: bool
+) -> tuple[list[Codes], list[str]]:
+    """Number each cohort's patients, and refuse any who is in training and in another cohort.
+
+    Samples are one patient's if `groups` says so, if their barcodes do, or if their values do.
+
+    Args:
+        cohorts: The training cohort first.
+        values: Each one's samples × features.
+        replicates: Whether the values are many enough for nearly equal samples to be one.
+
+    Returns:
+        The numbers, and sentences on the groups that the user did not state.
+    """
+    for cohort in cohorts:
+        _require_stated_repeats(cohort)
+    for cohort in cohorts[1:]:
+        _refuse_shared_names(cohorts[0], cohort)
+    edges = np.cumsum([0] + [len(cohort.ids) for cohort in cohorts])
+    classes = None
+    if cohorts[0].outcome.has_classes:
+        classes = np.concatenate([cohort.outcome.strata for cohort in cohorts])
+    pairs = np.array(same_samples(values, classes, replicates=replicates), np.intp).reshape(-1, 2)
+    homes = np.searchsorted(edges, pairs, side="right") - 1
+    pairs -= edges[homes]
+    if (across := homes[:, 0] != homes[:, 1]).any():
+        first, second = homes[across][0]
+        earlier, later = pairs[(homes == [first, second]).all(axis=1)].T
+        raise ValueError(
+            f"the {cohorts[second].name} samples {listing(cohorts[second].ids[later])} have values "
+            f"identical, or nearly so, to the {cohorts[first].name} samples "
+            f"{listing(cohorts[first].ids[earlier])}: the same sample is in both. "
+            "Leave it out of one"
+        )
+    found = [_groups(c, pairs[homes[:, 0] == k].tolist()) for k, c in enumerate(cohorts)]
+    return [codes for codes, _ in found], [note for _, notes in found for note in notes]
+
+
+def barcode_patients(ids: pd.Index) -> list[str]:
+    """The patient that each ID's barcode names, or else the ID itself."""
+    texts = [str(name).strip() for name in ids.tolist()]
+    found = zip(texts, map(_BARCODE.fullmatch, texts), strict=True)
+    return [re.sub("[._]", "-", match[1].upper()) if match else text for text, match in found]
+
+
+def _groups(cohort: Cohort, copies: Pairs) -> tuple[Codes, list[str]]:
+    codes, notes = np.arange(len(cohort.ids)), []
+    if cohort.groups is not None:
+        codes, labels = group_codes(cohort.groups, f"{cohort.prefix}groups")
+        codes = pd.factorize(np.array([label_key(label) for label in labels], object))[0][codes]
+    vials: Pairs = []
+    if has_names(cohort.ids):
+        firsts: dict[str, int] = {}
+        patients = enumerate(barcode_patients(cohort.ids))
+        vials = [(firsts.setdefault(patient, row), row) for row, patient in patients]
+    signs = {"whose barcode names the patient of": vials, "that copy or replicate": copies}
+    for sign, pairs in signs.items():
+        joined = []
+        for first, second in pairs:
+            if codes[first] != codes[second]:
+                codes = np.where(codes == codes[second], codes[first], codes)
+                joined.append(second)
+        if joined:
+            notes.append(
+                f"{cohort.name.capitalize()} samples {sign} an earlier one, and stay with it in "
+                f"every split: {len(joined):,} ({listing(cohort.ids[joined])})."
+            )
+    return (pd.factorize(codes)[0] if notes else codes), notes
+
+
+def _require_stated_repeats(cohort: Cohort) -> None:
+    ids = cohort.ids
+    if cohort.groups is None and has_names(ids) and ids.has_duplicates:
         raise ValueError(
             f"the sample IDs {listing(ids[ids.duplicated()].unique())} repeat; if they are "
             "patients with several samples, say so with `groups`"
         )
-    codes = np.arange(len(values)) if groups is None else group_codes(groups, "groups")[0]
-    joined = []
-    for first, second in _identical_rows([values]):
-        if codes[first] != codes[second]:
-            codes = np.where(codes == codes[second], codes[first], codes)
-            joined.append(second)
-    if not joined:
-        return codes, []
-    note = f"Samples that equal an earlier one, and stay with it in every split: {len(joined):,}"
-    return pd.factorize(codes)[0], [f"{note} ({listing(ids[joined])})."]
 
 
-def refuse_shared_ids(
-    training: pd.Index, validation: pd.Index, groups: Any, validation_groups: Any
-) -> None:
-    if groups is not None and validation_groups is None:
+def _refuse_shared_names(training: Cohort, other: Cohort) -> None:
+    if training.groups is not None and other.groups is None:
         raise ValueError(
             "with `groups`, give `validation_groups` too, so that no patient can be in both cohorts"
         )
-    if has_names(training) and has_names(validation):
-        _refuse_shared("samples", training, validation, str)
-    if groups is not None:
-        patients = group_codes(groups, "groups")[1]
-        others = group_codes(validation_groups, "validation_groups")[1]
-        _refuse_shared("groups", patients, others, label_key)
 
+    def refuse(what: str, known: Any, new: Any, key: Callable[[Any], str] = str) -> None:
+        keys = set(map(key, known))
+        if shared := sorted({str(name) for name in new if key(name) in keys}):
+            raise ValueError(
+                f"the {what} {listing(shared)} are in both the training and the {other.name} cohort"
+            )
 
-def _refuse_shared(what: str, training: Any, validation: Any, key: Callable[[Any], str]) -> None:
-    known = set(map(key, training))
-    if shared := sorted({str(name) for name in validation if key(name) in known}):
-        raise ValueError(
-            f"the {what} {listing(shared)} are in both the training and the validation cohort"
-        )
-
-
-def refuse_shared_values(
-    training: Floats, validation: Floats, training_ids: pd.Index, validation_ids: pd.Index
-) -> None:
-    n = len(training)
-    shared = [(a, b - n) for a, b in _identical_rows([training, validation]) if a < n <= b]
-    if shared:
-        first, second = (list(rows) for rows in zip(*shared, strict=True))
-        raise ValueError(
-            f"the validation samples {listing(validation_ids[second])} have values identical to "
-            f"the training samples {listing(training_ids[first])}: the same sample is in both"
-        )
-
-
-def _identical_rows(blocks: list[Floats]) -> list[tuple[int, int]]:
-    """(First, later) positions of equal rows, unless coarse data make that likely by chance."""
-    rows = [row for block in blocks for row in block]
-    step = max(len(rows[0]) // _PROBES, 1)
-    alike: dict[bytes, list[int]] = defaultdict(list)
-    pairs = []
-    for position, row in enumerate(rows):
-        earlier = alike[(row[::step] + 0.0).tobytes()]  # adding 0 makes −0 equal to 0
-        twin = next((other for other in earlier if np.array_equal(rows[other], row)), None)
-        if twin is None:
-            earlier.append(position)
-        else:
-            pairs.append((twin, position))
-    if not pairs:
-        return []
-    distinct = np.array([rows[i] for positions in alike.values() for i in positions])
-    expected = len(rows) ** 2 / 2
-    for column in distinct.T:
-        counts = np.unique(column, return_counts=True)[1]
-        expected *= (counts * (counts - 1)).sum() / max(len(column) * (len(column) - 1), 1)
-        if expected < 0.01 and len(distinct) > 8:
-            return pairs
-    return []
+    if has_names(training.ids) and has_names(other.ids):
+        refuse("samples", training.ids, other.ids)
+        refuse("patients", barcode_patients(training.ids), barcode_patients(other.ids))
+    if training.groups is not None:
+        sides = (group_codes(c.groups, f"{c.prefix}groups")[1] for c in (training, other))
+        refuse("groups", next(sides), next(sides), label_key)

@@ -9,6 +9,8 @@ from typing import Any
 import pandas as pd
 
 from validomics.base.inputs import as_matrix, listing
+from validomics.learners.grid.learner import SignaturePredictor
+from validomics.learners.learner import Inputs
 from validomics.models import archive, frozen
 from validomics.studies.result import load_study
 
@@ -23,7 +25,7 @@ class FittedClassifier:
     size: int
     selected: list[str]
     inner_auc: Any
-    predictor: frozen.Predictor
+    predictor: SignaturePredictor
 
     @classmethod
     def fit(cls, X: pd.DataFrame, y: Any, groups: Any = None, **settings: Any) -> FittedClassifier:
@@ -46,7 +48,8 @@ class FittedClassifier:
         found = X.columns.value_counts().reindex(self.selected)
         if (found != 1).any():
             raise ValueError(f"newdata lacks or repeats {listing(found.index[found != 1])}")
-        scores = self.predictor.scores(as_matrix(X[self.selected], "newdata"))
+        genes = as_matrix(X[self.selected], "newdata")
+        scores = self.predictor.scores(Inputs(genes, genes[:, :0]))
         predicted = [self.classes[int(score > 0)] for score in scores]
         return pd.DataFrame({"score": scores, "predicted": predicted}, X.index)
 
@@ -65,6 +68,7 @@ class FittedClassifier:
 
 LOADERS: dict[str, Callable[[bytes], Any]] = {
     "Study": load_study,
+    "Prognosis": load_study,
     "FrozenModel": frozen.load_model,
     "FittedClassifier": lambda data: archive.load(data, FittedClassifier),
 }

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import inspect
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,18 @@ from validomics.from_r.nodes import Kind, Writer
 _EXPRESSION = {"expression", "signal", "pvalues", "calls", "normalized"}
 _SQUARE = {"estimate", "se", "overlap", "gene_kappa", "pathway_kappa", "consistency"}
 _INTERNAL = {
-    "Study": {"evidence"},
-    "FrozenModel": {"preparation", "encoding", "predictor", "calibration", "is_storable"},
+    "Study": {"evidence", "models", "outcome", "scoring", "frequencies", "held_out"},
+    "Prognosis": {"evidence", "models", "outcome", "scoring", "frequencies", "held_out"},
+    "FrozenModel": {
+        "preparation",
+        "encoding",
+        "predictor",
+        "calibration",
+        "is_storable",
+        "steps",
+        "used",
+        "instability",
+    },
     "FittedClassifier": {"predictor"},
     "Kappa": {"table"},  # R makes its own
 }
@@ -84,7 +95,8 @@ class Presenter(Writer):
 @functools.cache
 def _shown(kind: type) -> list[str]:
     names = [field.name for field in dataclasses.fields(kind)]
-    names += [name for name, member in vars(kind).items() if isinstance(member, property)]
+    members = inspect.getmembers(kind, lambda member: isinstance(member, property))
+    names += [name for name, _ in members if name not in ("label", "bounds")]
     hidden = _INTERNAL.get(kind.__name__, set())
     return [name for name in names if name not in hidden and not name.startswith("_")]
 

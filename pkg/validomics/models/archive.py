@@ -40,7 +40,7 @@ def save(data: bytes, path: FilePath, overwrite: bool) -> None:
         scratch.write_bytes(data)
 
 
-def load(source: FilePath | bytes, kind: type[Stored]) -> Stored:
+def load(source: FilePath | bytes, *kinds: type[Stored]) -> Stored:
     name = "the stored data" if isinstance(source, bytes) else str(source)
     content = source if isinstance(source, bytes) else Path(source).read_bytes()
     try:
@@ -53,11 +53,11 @@ def load(source: FilePath | bytes, kind: type[Stored]) -> Stored:
                     f"it has format version {manifest['version']}, from validomics "
                     f"{manifest['written_by']}; upgrade to open it"
                 )
-            if (found := manifest["content"]["type"]) != stored_name(kind):
+            if (found := manifest["content"]["type"]) not in map(stored_name, kinds):
                 raise ValueError(f"it holds a {found}")
             return _Reader(archive, manifest["version"]).decode(manifest["content"])
     except ValueError as error:
-        raise ValueError(f"cannot open {name} as a {kind.__name__}: {error}") from None
+        raise ValueError(f"cannot open {name} as a {kinds[0].__name__}: {error}") from None
     except Exception as error:  # NumPy, pandas and each record have their own ways to object
         raise ValueError(f"{name} is damaged, or is not a validomics file ({error})") from error
 

@@ -2,150 +2,171 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from validomics.base.inputs import Floats, align, listing
+from validomics.base.inputs import Codes, Floats, align, listing
 from validomics.data.clinical import ClinicalEncoding
-from validomics.files.writing import FilePath
-from validomics.learners.grid import rules
-from validomics.learners.grid.engine import Engine, Fit
-from validomics.learners.grid.selection import Signatures
+from validomics.data.cohort import as_clinical, name_samples
+from validomics.files.source import FilePath
+from validomics.learners.features.rules import InstabilityRule
+from validomics.learners.learner import Inputs, Predictor
+from validomics.learners.links import Calibration, Link, Request
 from validomics.models import archive
-from validomics.preparation.matrix import Preparation, as_labelled
-from validomics.studies.calibration import Calibration
+from validomics.preparation.matrix import Preparation
+from validomics.preparation.steps import FittedStep, Origins
 
 
-@dataclass(frozen=True, eq=False)
-class Predictor:
-    """From a signature's genes to a score: combine, standardise, and apply the rule.
-
-    Attributes:
-        columns: The genes' columns in the training matrix, in the order that `scores` takes them.
-        signature: Its terms, one for each of those genes.
-    """
-
-    columns: NDArray[np.int32]
-    signature: Signatures
-    centre: Floats
-    scale: Floats
-    rule: rules.Rule
-
-    @property
-    def size(self) -> int:
-        return int(self.signature.slots.max(initial=-1)) + 1
-
-    def scores(self, genes: Floats, covariates: Floats | None = None) -> Floats:
-        features = self.signature.features(genes.T)
-        if covariates is not None:
-            features = np.hstack([covariates, features])
-        return self.rule.scores((features - self.centre) * self.scale)
-
-
-def fit_predictor(engine: Engine, fit: Fit) -> Predictor:
-    """The best of the grid, fitted to every training case."""
-    selector, classifier, size = fit.models[:, -1]
-    signature = fit.signatures.pick(selector).up_to(engine.grid.sizes[size])
-    features = engine.features(signature)[: len(engine.positive)]
-    centre, scale = rules.standardisation(features)
-    chosen = list(engine.grid.classifiers.values())[classifier]
-    rule = rules.fit_rule(chosen, (features - centre) * scale, engine.positive, engine.seed)
-    renumbered = signature._replace(columns=np.arange(len(signature.columns), dtype=np.int32))
-    return Predictor(signature.columns, renumbered, centre, scale, rule)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class FrozenModel:
-    """A study's best model, trained on its whole training cohort.
+    """A model that was trained on a whole training cohort.
 
     Attributes:
-        selector: The name of its selector.
-        classifier: The name of its classifier.
-        labels: The negative and the positive class.
+        name: Its name in the result that it came from.
+        kind: The kind of outcome.
+        outcome: The outcome's name.
+        selector: For a model of the grid, the name of its selector.
+        classifier: For a model of the grid, the name of its classifier.
+        labels: The classes, with the positive one last.
         threshold: A probability above this calls the positive class. It is the share of positives
             in training, at which calibrated probabilities maximise sensitivity plus specificity.
+        unit: The unit of a survival model's times, where the input told it.
+        preparation: Finds, scales and fills the features that new samples must have.
+        steps: Applied to those in turn.
+        used: Which of them the predictor then takes; None for all.
+        encoding: Turns the clinical variables into numbers.
+        instability: Turns copy numbers into an index.
+        predictor: Gives the score.
+        calibration: Turns the score into a probability, or what else the outcome calls for.
     """
 
-    selector: str
-    classifier: str
-    labels: tuple[Any, Any]
-    threshold: float
-    preparation: Preparation
+    name: str
+    kind: str
+    outcome: str
+    selector: str | None = None
+    classifier: str | None = None
+    labels: tuple[Any, ...] = ()
+    threshold: float = np.nan
+    unit: str | None = None
+    preparation: Preparation | None
+    steps: tuple[FittedStep, ...] = ()
+    used: Codes | None = None
     encoding: ClinicalEncoding | None
+    instability: InstabilityRule | None = None
     predictor: Predictor
-    calibration: Calibration
+    calibration: Link | None
 
     @property
     def features(self) -> list[Any]:
         """The features that new samples must have: names, or column numbers if there were none."""
-        names = self.preparation.features
-        return (self.preparation.positions if names is None else names).tolist()
+        return [] if self.preparation is None else self.preparation.names.tolist()
+
+    @property
+    def genes(self) -> list[Any]:
+        """Those of them that are in the signature. Any others serve to normalise a sample."""
+        features = self.features
+        return features if self.used is None else [features[at] for at in self.used]
 
     @property
     def covariates(self) -> list[str]:
+        """The clinical variables that new samples must have."""
         return [variable.name for variable in self.encoding.variables] if self.encoding else []
 
     def predict(
-        self, X: Any, covariates: Any = None, *, threshold: float | None = None
+        self,
+        X: Any = None,
+        covariates: Any = None,
+        *,
+        clinical: Any = None,
+        copy_number: Any = None,
+        threshold: float | None = None,
+        id: str | None = None,
     ) -> pd.DataFrame:
-        """Each sample's `score`, calibrated `probability` and `predicted` class.
+        """Each sample's `score` and, for a yes/no outcome, `probability` and `predicted` class.
 
         Args:
-            X: Samples in rows. Features match by name, and others are ignored. Gaps take the
-                training cohort's median, and `attrs["notes"]` of the result counts them.
+            X: Samples in rows, or None for a model without genes. Features match by name, and
+                others are ignored. Gaps take the training cohort's median, and `attrs["notes"]`
+                of the result counts them.
             covariates: The clinical variables, if the model has any.
+            clinical: Another name for `covariates`, as in `prognosis`.
+            copy_number: Log ratios, for a model with the instability index.
             threshold: A probability to use in place of the model's own threshold.
+            id: The column that holds the sample names, in any table that has it.
         """
-        threshold = self.threshold if threshold is None else threshold
-        if not 0 <= threshold <= 1:
+        if threshold is not None and not 0 <= threshold <= 1:
             raise ValueError(f"threshold must be a probability; got {threshold}")
-        (X, covariates), index = align(X=as_labelled(X), covariates=as_labelled(covariates))
-        prepared = self.preparation.apply(X, "the new matrix")
-        clinical, notes = None, list(prepared.notes)
-        if self.encoding is not None:
-            if covariates is None:
-                raise ValueError(f"this model needs the covariates {listing(self.covariates, 20)}")
-            table = pd.DataFrame(covariates)
-            clinical, notes = self.encoding.transform(table), notes + self.encoding.notes(table)
-        scores = self.predictor.scores(prepared.values, clinical)
-        probability = self.calibration.probabilities(scores)
-        predicted = [self.labels[int(call)] for call in probability > threshold]
-        columns = {"score": scores, "probability": probability, "predicted": predicted}
+        if clinical is not None and covariates is not None:
+            raise ValueError("`clinical` and `covariates` are one argument; give only one")
+        given = {"X": X, "covariates": covariates if clinical is None else clinical}
+        given["copy_number"] = copy_number
+        self._require(given)
+        (X, table, copy_number), index = align(**(name_samples(given, id) if id else given))
+        notes: list[str] = []
+        scores = self.predictor.scores(self._inputs(X, table, copy_number, notes))
+        request = Request(labels=self.labels, threshold=self.threshold)
+        request = request if threshold is None else replace(request, threshold=threshold)
+        link = self.calibration
+        columns = {"score": scores} if link is None else link.columns(scores, request)
         result = pd.DataFrame(columns, index).rename_axis("sample")
         result.attrs["notes"] = notes
         return result
 
-    def to_frame(self) -> pd.DataFrame:
-        """Each input with its place in the signature (0 for a covariate).
+    def _require(self, given: dict[str, Any]) -> None:
+        if self.preparation is not None and given["X"] is None:
+            raise ValueError(f"this model needs the expression of {listing(self.genes)}")
+        if self.encoding is not None and given["covariates"] is None:
+            raise ValueError(f"this model needs the covariates {listing(self.covariates, 20)}")
+        if self.instability is not None and given["copy_number"] is None:
+            raise ValueError("this model needs `copy_number`")
+        if all(value is None for value in given.values()):
+            raise ValueError("there are no samples to predict")
 
-        For a linear classifier, `coefficient` is the change in calibrated log odds for one unit.
+    def _inputs(self, X: Any, table: Any, copy_number: Any, notes: list[str]) -> Inputs:
+        count = len(next(part for part in (X, table, copy_number) if part is not None))
+        genes = self._genes(X, notes) if self.preparation else np.empty((count, 0))
+        index = None if self.instability is None else self.instability.values(copy_number)
+        if self.encoding is None:
+            return Inputs(genes, np.empty((count, 0)), None, index)
+        table = as_clinical(table)
+        covariates = self.encoding.transform(table)
+        notes += self.encoding.notes(table)
+        return Inputs(genes, covariates, self.encoding.stack([table]), index)
+
+    def _genes(self, X: Any, notes: list[str]) -> Floats:
+        assert self.preparation is not None
+        prepared = self.preparation.apply(X, "the new matrix")
+        notes += prepared.notes
+        values, origins = prepared.values.T, Origins(np.ones(len(prepared.values), np.intp))
+        for step in self.steps:
+            values = step.apply(values, origins)
+        return (values if self.used is None else values[self.used]).T
+
+    def to_frame(self) -> pd.DataFrame:
+        """Each input of the model, with its `coefficient` where the model is linear.
+
+        That is the change for one unit of the input: in calibrated log odds for a yes/no outcome,
+        and in log hazard for a Cox model, which also has hazard ratios.
         """
-        signature, rule = self.predictor.signature, self.predictor.rule
-        clinical = self.encoding.names if self.encoding else []
-        places = np.concatenate([np.zeros(len(clinical), int), signature.slots + 1])
-        table = pd.DataFrame({"place": places}, pd.Index(clinical + self.features, name="feature"))
-        table["weight"] = np.concatenate([np.ones(len(clinical)), signature.coefficients])
-        table["coefficient"] = np.nan
-        if isinstance(rule, rules.LinearRule):
-            slopes = self.calibration.slope * rule.slopes * self.predictor.scale
-            slots = np.concatenate([np.arange(len(clinical)), signature.slots + len(clinical)])
-            table["coefficient"] = slopes[slots] * table["weight"]
+        table = self.predictor.to_frame(self.encoding.names if self.encoding else [], self.genes)
+        if isinstance(self.calibration, Calibration):
+            table["coefficient"] *= self.calibration.slope
         return table
 
     @property
     def is_storable(self) -> bool:
-        return not isinstance(self.predictor.rule, rules.EstimatorRule)
+        return self.predictor.is_storable
 
     def to_bytes(self) -> bytes:
         """The content of the file that `save` writes."""
         if not self.is_storable:
             raise ValueError(
-                f"the classifier {self.classifier!r} is scikit-learn's, and cannot be stored "
-                "without pickle; only models with built-in classifiers can be saved"
+                f"the model {self.classifier or self.name!r} holds an estimator of your own, such "
+                "as scikit-learn's, and cannot be stored without pickle; only built-in models can "
+                "be saved"
             )
         return archive.to_bytes(self)
 
@@ -153,12 +174,21 @@ class FrozenModel:
         """Write the model to one file, whole or not at all."""
         archive.save(self.to_bytes(), path, overwrite)
 
+    @property
+    def method(self) -> str:
+        """What was fitted, in a few words."""
+        return f"{self.selector} + {self.classifier}" if self.selector else self.name
+
     def __repr__(self) -> str:
-        clinical = f" and {len(self.covariates)} covariates" if self.covariates else ""
-        return (
-            f"Frozen model: {self.selector} + {self.classifier} on {len(self.features)} features"
-            f"{clinical}; predicts {self.labels[1]!r} above a probability of {self.threshold:.3f}"
-        )
+        counts = {"features": len(self.genes), "covariates": len(self.covariates)}
+        inputs = [f"{count:,} {what}" for what, count in counts.items() if count]
+        inputs += ["copy numbers"] * (self.instability is not None)
+        text = f"Frozen model: {self.method} on {' and '.join(inputs) or 'no input'}"
+        if self.kind == "binary":
+            return (
+                f"{text}; predicts {self.labels[1]!r} above a probability of {self.threshold:.3f}"
+            )
+        return f"{text}; predicts {self.outcome}"
 
 
 def load_model(source: FilePath | bytes) -> FrozenModel:
@@ -167,8 +197,8 @@ def load_model(source: FilePath | bytes) -> FrozenModel:
 
 
 def predict(
-    model: FrozenModel | FilePath, X: Any, covariates: Any = None, *, threshold: float | None = None
+    model: FrozenModel | FilePath, X: Any = None, covariates: Any = None, **options: Any
 ) -> pd.DataFrame:
     """Apply a frozen model, or a saved one, to new samples. See `FrozenModel.predict`."""
     frozen = model if isinstance(model, FrozenModel) else load_model(model)
-    return frozen.predict(X, covariates, threshold=threshold)
+    return frozen.predict(X, covariates, **options)

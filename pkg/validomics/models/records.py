@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from importlib import import_module
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # By module, each stored name with its class. Modules load on first use.
 _RECORDS: dict[str, dict[str, str]] = {
@@ -30,6 +30,8 @@ _RECORDS: dict[str, dict[str, str]] = {
     "challenge.result": {"Leaderboard": "Leaderboard"},
     "challenge.submissions": {"Rejection": "Rejection"},
     "data.clinical": {"ClinicalEncoding": "ClinicalEncoding", "Variable": "Variable"},
+    "data.outcomes.binary": {"BinaryOutcome": "BinaryOutcome"},
+    "data.outcomes.survival": {"SurvivalOutcome": "SurvivalOutcome"},
     "datasets.gse1992": {"Dataset": "Dataset"},
     "discrimination.auc": {"Auc": "Auc"},
     "discrimination.components": {"VarianceComponents": "VarianceComponents"},
@@ -37,7 +39,13 @@ _RECORDS: dict[str, dict[str, str]] = {
     "files.cohort": {"Cohort": "Cohort"},
     "from_r.archives": {"FittedClassifier": "FittedClassifier"},
     "learners.features.attractors": {"Attractor": "Attractor", "AttractorScan": "AttractorScan"},
-    "learners.features.rules": {"MetageneRule": "MetageneRule", "SignatureRule": "SignatureRule"},
+    "learners.features.predictor": {"FeaturePredictor": "FeaturePredictor"},
+    "learners.features.rules": {
+        "MetageneRule": "MetageneRule",
+        "SignatureRule": "SignatureRule",
+        "InstabilityRule": "InstabilityRule",
+    },
+    "learners.grid.learner": {"Predictor": "SignaturePredictor"},
     "learners.grid.rules": {
         "KernelRule": "KernelRule",
         "LinearRule": "LinearRule",
@@ -45,6 +53,13 @@ _RECORDS: dict[str, dict[str, str]] = {
         "QuadraticRule": "QuadraticRule",
     },
     "learners.grid.selection": {"Signatures": "Signatures"},
+    "learners.linear": {"LinearPredictor": "LinearPredictor"},
+    "learners.links": {"Calibration": "Calibration"},
+    "learners.mean_rank": {"MeanRankPredictor": "MeanRankPredictor"},
+    "learners.survival.predictors": {
+        "RulePredictor": "RulePredictor",
+        "WinnerPredictor": "WinnerPredictor",
+    },
     "learners.survival.rules": {
         "CoxRule": "CoxRule",
         "SurvivalNeighbourRule": "SurvivalNeighbourRule",
@@ -55,17 +70,24 @@ _RECORDS: dict[str, dict[str, str]] = {
         "WinnerRule": "WinnerRule",
     },
     "learners.trees.rule": {"TreeRule": "TreeRule"},
-    "models.frozen": {"FrozenModel": "FrozenModel", "Predictor": "Predictor"},
+    "metrics.interval": {"Contrast": "Contrast", "Performance": "Performance"},
+    "metrics.metric": {"Scoring": "Scoring"},
+    "models.frozen": {"FrozenModel": "FrozenModel"},
     "pathways.collection": {"GeneSets": "GeneSets"},
+    "preparation.imputation": {"Medians": "Medians"},
     "preparation.matrix": {"Preparation": "Preparation"},
+    "resampling.evidence": {"External": "External", "HeldOut": "HeldOut", "OutOfBag": "OutOfBag"},
     "risk.accuracy": {"AucAt": "AucAt", "Brier": "Brier"},
     "risk.baseline": {"BaselineHazard": "BaselineHazard"},
     "risk.calibration": {"CalibrationCheck": "CalibrationCheck", "Ratio": "Ratio"},
     "risk.decisions": {"DecisionCurve": "DecisionCurve"},
     "risk.predictive": {"PrecisionRecall": "PrecisionRecall"},
-    "studies.calibration": {"Calibration": "Calibration"},
     "studies.checks": {"BatchCheck": "BatchCheck", "PermutationTest": "PermutationTest"},
-    "studies.evidence": {"CrossValidatedAuc": "CrossValidatedAuc", "Evidence": "Evidence"},
+    "studies.first_format": {
+        "CrossValidatedAuc": "CrossValidatedAuc",
+        "FoldMeans": "FoldMeans",
+        "StoredFigures": "StoredFigures",
+    },
     "studies.learning": {"LearningCurve": "LearningCurve", "SampleSize": "SampleSize"},
     "studies.prognosis_result": {"Prognosis": "Prognosis"},
     "studies.result": {"Study": "Study"},

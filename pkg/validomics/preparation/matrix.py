@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -49,6 +50,14 @@ def _names(columns: pd.Index | None) -> pd.Index | None:
     return None if columns.equals(pd.RangeIndex(len(columns))) else columns
 
 
+def _is_numbering(columns: pd.Index) -> bool:
+    """Whether the names only count the columns, as in 0, 1, … or R's V1, V2, …."""
+    prefix, first = re.split(r"(?=\d*$)", str(columns[0]), maxsplit=1)
+    if first not in ("0", "1") or prefix not in ("", "V", "X", "x", "column_"):
+        return False
+    return all(str(name) == f"{prefix}{k}" for k, name in enumerate(columns, int(first)))
+
+
 @dataclass(frozen=True, eq=False)
 class Prepared:
     """A cohort that is ready for a model.
@@ -57,11 +66,18 @@ class Prepared:
         values: Samples × kept features, all finite. May be the caller's own memory.
         samples: The sample index, if the input had one.
         notes: Sentences for the report on what was done.
+        gaps: Where values were filled in, if any were.
     """
 
     values: Floats = field(repr=False)
     samples: pd.Index | None = field(repr=False)
     notes: tuple[str, ...]
+    gaps: NDArray[np.bool_] | None = field(default=None, repr=False)
+
+    @property
+    def with_gaps(self) -> Floats:
+        """The values before any was filled in, for each training set to fill by its own medians."""
+        return self.values if self.gaps is None else np.where(self.gaps, np.nan, self.values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +125,11 @@ class Preparation:
         self._check_scale(values, gaps, name)
         return _fill(values, gaps, self.medians, samples, name, notes)
 
+    @property
+    def names(self) -> pd.Index:
+        """The features' names, or their column numbers if they had none."""
+        return pd.Index(self.positions if self.features is None else self.features, name="feature")
+
     def subset(self, columns: ArrayLike) -> Preparation:
         """The same for a few features, given as columns of the prepared matrix, in that order."""
         at = np.asarray(columns, dtype=np.intp)
@@ -122,6 +143,8 @@ class Preparation:
         # Column numbers that have been shuffled or cut on either side still say which is which.
         numbered = found is not None and not has_names(found) and not has_names(wanted)
         numbered = numbered and bool(wanted.isin(found).all())
+        if width != self.width and found is not None and _is_numbering(found):
+            found = None  # the second of 12,000 columns need not be the second of 2,000
         if found is None or (not numbered and (self.features is None or _names(found) is None)):
             if width != self.width:
                 raise ValueError(
@@ -295,4 +318,4 @@ def _fill(
         if len(sparse := np.flatnonzero(gaps.mean(axis=1) > 0.5)):
             which = listing(sparse if samples is None else samples[sparse])
             notes.append(f"Samples in {name} with over half their values filled in: {which}.")
-    return Prepared(values, samples, tuple(notes))
+    return Prepared(values, samples, tuple(notes), gaps if count else None)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from importlib import metadata
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -52,8 +51,7 @@ def report(result: Prognosis) -> str:
         f"The comparison of {first} with {second} was fixed before any model was fitted. C is the "
         "share of pairs of patients in which the earlier event has the higher predicted risk; "
         f"chance is 0.5. The {settings['patients']:,} patients, with {settings['events']:,} "
-        f"events, were split {times} into {settings['folds']} folds. The "
-        "interval from cross-validation allows for overlapping training sets (Nadeau and Bengio).",
+        f"events, were split {times} into {settings['folds']} folds.",
     )
     page.table(_headed(result.comparisons().drop(columns="statistic").reset_index()))
     if result.notes:
@@ -79,10 +77,7 @@ def report(result: Prognosis) -> str:
     )
     page.figure(result.plot_survival(), "Kaplan–Meier curves with pointwise 95% intervals.")
 
-    caution = "" if validated else " Its errors treat those ranks as fixed, so they are too small."
-    page.section(
-        "Leaderboard", f"It scores {whose}, and tests each model against the best.{caution}"
-    )
+    page.section("Leaderboard", f"It scores {whose}, and tests each model against the best.")
     shown = ["rank", "concordance", "se", "difference", "adjusted_pvalue"]
     board = _headed(result.leaderboard.table[shown].reset_index())
     page.table(board, folded="" if validated else "Show the leaderboard")
@@ -95,7 +90,7 @@ def report(result: Prognosis) -> str:
         )
         genes = _headed(result.gene_ranking.head(_GENES_SHOWN).reset_index())
         page.table(genes, folded=f"Show the top {len(genes)}")
-    page.settings({**settings, "coxdev": metadata.version("coxdev")})
+    page.settings(settings | result.versions)
     return page.html()
 
 

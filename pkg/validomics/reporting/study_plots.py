@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from validomics.base.estimates import critical_value
 from validomics.reporting.figures import COLOURS, GREY, Plot, styled
 
 if TYPE_CHECKING:
@@ -45,18 +44,15 @@ def _height(study: Study) -> float:
 
 @styled
 def plot_models(study: Study) -> Plot:
-    methods = study.evidence.methods
+    methods = [by for by in study.evidence if by in _TITLES]
     figure = Plot(2.6 + 2.3 * len(methods), _height(study) + 0.3)
     axes = figure.subplots(1, len(methods), sharex=True, sharey=True, squeeze=False)[0]
     positions, colours = _model_axis(axes[0], study)
-    rows = _rows(study)
     for axis, method in zip(axes, methods, strict=True):
-        prefix = "lpo" if method == "bootstrap" else method
-        auc, se = rows[f"{prefix}_auc"], rows[f"{prefix}_se"]
-        margin = se * critical_value(0.95, study.estimate(by=method).df)
-        axis.hlines(
-            positions, (auc - margin).clip(0, 1), (auc + margin).clip(0, 1), colours, lw=1.1
-        )
+        found = [study.estimate(model, method) for model in ("best", *study.table.index)]
+        auc = [own.estimate for own in found]
+        low, high = np.transpose([own.confidence_interval() for own in found])
+        axis.hlines(positions, low, high, colours, lw=1.1)
         axis.scatter(auc, positions, 14, colours, zorder=3)
         line = axis.axvline(auc[0], color="black", linewidth=0.5)
         _chance(axis, vertical=True)
@@ -83,7 +79,7 @@ def plot_information(study: Study) -> Plot:
 
 @styled
 def plot_sizes(study: Study) -> Plot:
-    outer = "cv" in study.evidence.methods
+    outer = "cv" in study.evidence
     aucs = study.by_size["cv_auc" if outer else "inner_auc"]
     selectors = aucs.index.unique("selector")
     figure = Plot(min(3.2 + 1.5 * len(selectors), 10), 3.4)
@@ -112,7 +108,11 @@ def _unit_square(xlabel: str, ylabel: str) -> tuple[Plot, Any]:
 def plot_roc(study: Study) -> Plot:
     figure, axis = _unit_square("1 − specificity", "Sensitivity")
     for source, curve in study.roc.groupby("source", sort=False):
-        axis.plot(curve["false_positive_rate"], curve["true_positive_rate"], label=_SOURCES[source])
+        axis.plot(
+            curve["false_positive_rate"],
+            curve["true_positive_rate"],
+            label=_SOURCES.get(source, source),
+        )
     axis.legend(loc="lower right")
     return figure
 
@@ -121,7 +121,9 @@ def plot_roc(study: Study) -> Plot:
 def plot_calibration(study: Study) -> Plot:
     figure, axis = _unit_square("Predicted probability", "Observed share of positives")
     for source, bins in study.calibration.groupby("source", sort=False):
-        (line,) = axis.plot(bins["predicted"], bins["observed"], "o-", ms=4, label=_SOURCES[source])
+        (line,) = axis.plot(
+            bins["predicted"], bins["observed"], "o-", ms=4, label=_SOURCES.get(source, source)
+        )
         axis.vlines(bins["predicted"], bins["low"], bins["high"], line.get_color(), lw=0.9)
     figure.legend(loc="outside upper center", ncols=2)
     return figure

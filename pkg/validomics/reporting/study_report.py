@@ -8,11 +8,9 @@ import pandas as pd
 
 from validomics.agreement.congruence import congruence
 from validomics.agreement.plots import plot_stability
-from validomics.learners.grid.grid import CLINICAL
 from validomics.pathways.enrichment import enrich, make_background
 from validomics.pathways.report import plot_enrichment
 from validomics.reporting.page import Page
-from validomics.studies.result import BEST
 
 if TYPE_CHECKING:
     from validomics.studies.learning import LearningCurve
@@ -46,8 +44,8 @@ def study_files(
 
 
 def _by_method(study: Study, result: Any, columns: list[str]) -> pd.DataFrame:
-    rows = [result(by).to_frame()[columns] for by in study.evidence.methods]
-    names = pd.Index([_METHODS[by] for by in study.evidence.methods], name="by")
+    rows = [result(by).to_frame()[columns] for by in study.evidence]
+    names = pd.Index([_METHODS.get(by, by) for by in study.evidence], name="by")
     return pd.concat(rows).set_axis(names)
 
 
@@ -60,12 +58,7 @@ def _overview(page: Page, study: Study) -> Tables:
         f"{study.settings['positive class']}, with {study.settings['training positives']} of "
         f"{study.settings['training samples']} training samples. An AUC of 0.5 is chance."
     )
-    page.table(_by_method(study, lambda by: study.estimate(BEST, by), _INTERVAL))
-    if "cv" in study.evidence.methods:
-        page.paragraph(
-            "When genes are selected, the interval from CV is often too narrow. The bootstrap's "
-            "is the safer guide to how sure the figure is."
-        )
+    page.table(_by_method(study, lambda by: study.estimate(by=by), _INTERVAL))
     if study.notes:
         page.notes(study.notes)
     return {"best": best.to_frame().T}
@@ -100,7 +93,7 @@ def _models(page: Page, study: Study) -> Tables:
         )
         tables["rmse"] = rmse.rename_axis("by").to_frame()
     if len(study.table) > 1:
-        contrasts = [study.compare(model, BEST).to_frame() for model in study.table.index]
+        contrasts = [study.compare(model, "best").to_frame() for model in study.table.index]
         table = pd.concat(contrasts)[[*_INTERVAL, "pvalue"]].set_axis(study.table.index)
         page.table(
             table, folded="Each model less the best of the grid (paired; p-values unadjusted)"
@@ -144,7 +137,7 @@ def _covariates(page: Page, study: Study) -> Tables:
         "the best of the grid less that of the best classifier on covariates alone, paired on the "
         "same splits.",
     )
-    gain = _by_method(study, lambda by: study.compare(BEST, CLINICAL, by), [*_INTERVAL, "pvalue"])
+    gain = _by_method(study, lambda by: study.compare(*study.compared, by), [*_INTERVAL, "pvalue"])
     page.table(gain)
     page.table(study.clinical, folded="Covariates alone")
     return {"added_value": gain, "clinical": study.clinical}

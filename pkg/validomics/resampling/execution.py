@@ -6,16 +6,23 @@ import pickle
 import tempfile
 import uuid
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from validomics.base.parallel import result_of, submit_in_order, thread_count
-from validomics.learners.grid.engine import Engine
-from validomics.resampling.schemes import Task
+from validomics.files.source import FilePath
+from validomics.resampling.scheme import Record
+
+Result = TypeVar("Result")
 
 # Enough tasks in flight for a large pool whose size we cannot ask.
 _AHEAD = 256
@@ -25,42 +32,90 @@ _jobs: dict[str, Job] = {}
 _fetched: deque[str] = deque()
 
 
+class Task(NamedTuple):
+    """Some consecutive resamples of one scheme."""
+
+    scheme: int
+    first: int
+    end: int
+
+
 class Job(Protocol):
     @property
-    def engine(self) -> Engine: ...
+    def stop(self) -> NDArray[np.uint8]: ...
 
-    def run(self, task: Task) -> Any: ...
+    @property
+    def inline(self) -> bool: ...
+
+    def run(self, task: Task) -> list[Record]: ...
+
+
+class InlineExecutor(Executor):
+    """Runs everything on the calling thread, for learners that must stay there.
+
+    `executor="inline"` means the same.
+    """
+
+    def submit(self, fn: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
+        future: Future[Result] = Future()
+        future.set_result(fn(*args, **kwargs))
+        return future
+
+
+@dataclass(frozen=True)
+class Execution:
+    """Where resamples run. None of it changes a bit of the result. The fields are `study`'s."""
+
+    n_jobs: int | None = -1
+    executor: Any = None
+    checkpoint: FilePath | None = None
+    progress: bool = False
+
+    def __post_init__(self) -> None:
+        thread_count(self.n_jobs)
+        if self.executor not in (None, "inline") and not hasattr(self.executor, "submit"):
+            raise ValueError(
+                "executor must be a Dask client, a concurrent.futures executor or 'inline'"
+            )
+
+    def threads(self, job: Job) -> int:
+        return 1 if self._is_inline(job) else thread_count(self.n_jobs)
+
+    def call(self, job: Job, function: Callable[[], Result]) -> Result:
+        """Run one piece of the job's work in this process."""
+        if self._is_inline(job):
+            return function()
+        with _pool(job, 1) as thread:
+            return result_of(thread.submit(function))
+
+    def run(self, job: Job, tasks: list[Task]) -> Generator[list[Record], None, None]:
+        """The results of the tasks, in their order."""
+        if self._is_inline(job):
+            yield from map(job.run, tasks)
+        elif self.executor is None:
+            with _pool(job, self.threads(job)) as pool:
+                yield from submit_in_order(pool, job.run, tasks, ahead=4 * self.threads(job))
+        elif hasattr(self.executor, "register_plugin"):
+            yield from _on_dask(job, tasks, self.executor)
+        else:
+            yield from _on_executor(job, tasks, self.executor)
+
+    def _is_inline(self, job: Job) -> bool:
+        return job.inline or self.executor == "inline" or isinstance(self.executor, InlineExecutor)
 
 
 @contextmanager
-def engine_threads(engine: Engine, n_jobs: int | None) -> Iterator[ThreadPoolExecutor]:
+def _pool(job: Job, threads: int) -> Iterator[ThreadPoolExecutor]:
     """A pool even for one thread: the caller's stays free to see Ctrl-C and halt the kernels."""
-    with ThreadPoolExecutor(thread_count(n_jobs)) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         try:
             yield pool
         except BaseException:
-            engine.stop[0] = 1
+            job.stop[0] = 1
             raise
 
 
-def run_tasks(
-    job: Job, tasks: Iterable[Task], n_jobs: int | None, executor: Any = None
-) -> Generator[Any, None, None]:
-    if executor is None:
-        with engine_threads(job.engine, n_jobs) as pool:
-            yield from submit_in_order(pool, job.run, tasks, ahead=4 * thread_count(n_jobs))
-    elif hasattr(executor, "register_plugin"):
-        yield from _on_dask(job, tasks, executor)
-    else:
-        yield from _on_executor(job, list(tasks), executor)
-
-
-def require_executor(executor: Any) -> None:
-    if executor is not None and not hasattr(executor, "submit"):
-        raise ValueError("executor must be a Dask client or a concurrent.futures executor")
-
-
-def _on_dask(job: Job, tasks: Iterable[Task], client: Any) -> Iterator[Any]:
+def _on_dask(job: Job, tasks: Iterable[Task], client: Any) -> Iterator[list[Record]]:
     """A plugin reaches every worker once, also one that joins later or replaces a dead one."""
     from distributed import WorkerPlugin
 
@@ -84,7 +139,7 @@ def _on_dask(job: Job, tasks: Iterable[Task], client: Any) -> Iterator[Any]:
         client.unregister_worker_plugin(token)
 
 
-def _on_executor(job: Job, tasks: list[Task], executor: Executor) -> Iterator[Any]:
+def _on_executor(job: Job, tasks: list[Task], executor: Executor) -> Iterator[list[Record]]:
     """Threads find the job in memory, and local processes in a private file. Others are sent it."""
     token = uuid.uuid4().hex
     with ExitStack() as cleanup:
@@ -93,13 +148,14 @@ def _on_executor(job: Job, tasks: list[Task], executor: Executor) -> Iterator[An
             path.write_bytes(_pickled(job))
         _keep(token, job)
         cleanup.callback(_forget, token)
-        cleanup.callback(job.engine.stop.fill, 1)
+        cleanup.callback(job.stop.fill, 1)
         run = partial(_fetch_and_run, path, None)
         for task, result in zip(tasks, submit_in_order(executor, run, tasks, _AHEAD), strict=True):
             if result is None:  # its worker may have been sent the job since
                 result = result_of(executor.submit(run, task))
             if result is None:
                 result = result_of(executor.submit(_fetch_and_run, path, path.read_bytes(), task))
+            assert result is not None
             yield result
 
 
@@ -108,11 +164,11 @@ def _pickled(job: Job) -> bytes:
         return pickle.dumps(job, pickle.HIGHEST_PROTOCOL)
     except (pickle.PicklingError, AttributeError) as error:
         raise ValueError(
-            f"to run in other processes, selectors and classifiers must be importable: {error}"
+            f"to run in other processes, your models and selectors must be importable: {error}"
         ) from None
 
 
-def _fetch_and_run(path: Path, sent: bytes | None, task: Task) -> Any:
+def _fetch_and_run(path: Path, sent: bytes | None, task: Task) -> list[Record] | None:
     """Returns None where the worker has no way to get the job."""
     if path.name not in _jobs:
         if sent is None and not path.exists():
@@ -121,10 +177,11 @@ def _fetch_and_run(path: Path, sent: bytes | None, task: Task) -> Any:
         _fetched.append(path.name)
         if len(_fetched) > 2:  # a pool outlives its studies, and nobody tells it when one ends
             _forget(_fetched.popleft())
-    return _run_kept(path.name, task)
+    with threadpool_limits(1) if path.name in _fetched else nullcontext():
+        return _run_kept(path.name, task)
 
 
-def _run_kept(token: str, task: Task) -> Any:
+def _run_kept(token: str, task: Task) -> list[Record]:
     return _jobs[token].run(task)
 
 

@@ -1,62 +1,268 @@
-"""The outer loops. A resample is a pure function of its number, and gives one fixed-size record."""
+"""The ways to resample a cohort."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from validomics.base.inputs import Floats
+from validomics.base.inputs import Codes, Floats, Ints
 from validomics.data import splits
-from validomics.data.splits import FOLDS, Codes, Ints, Stream, generator
-from validomics.learners.grid.engine import Engine, Fit, aucs
-from validomics.learners.grid.selection import most_terms
-from validomics.studies.calibration import inner_calibration
-
-Records = NDArray[np.void]
+from validomics.data.dataset import Dataset, Members
+from validomics.data.outcomes import BinaryOutcome, Outcome
+from validomics.data.splits import FOLDS, Stream, generator
+from validomics.discrimination.leave_pair_out import lpo_cost
+from validomics.metrics.metric import Metric, Predictions, clusters
+from validomics.resampling.evidence import HeldOut, OutOfBag
+from validomics.resampling.scheme import Record, Scheme, Split, Trial
 
 # Without outer CV, this many bootstraps supply the held-out scores for calibration.
 CALIBRATING_BOOTSTRAPS = 100
+_CHOICES_BYTES = 12_000  # the grid's chosen genes, which are the most that a resample reports
 
 
-class Task(NamedTuple):
-    stream: Stream
-    first: int
-    end: int
+def deal(outcome: Outcome, groups: Codes, members: Ints, folds: int, seed: int, *key: Any) -> Codes:
+    """Each member's fold in the repeat with this key: a stream, then numbers."""
+    dealer = generator(seed, *key, folds)
+    return splits.deal_folds(outcome.strata, groups, members, 1, folds, dealer)[0]
 
 
-class Outcome(NamedTuple):
-    """A fit, and every model's scores (case × model): the grid's, then any without genes."""
-
-    fit: Fit
-    scores: Floats
+def _fold(members: Ints, held_out: NDArray[np.bool_], label: str, seed: int, *key: Any) -> Split:
+    weights = members * ~held_out
+    return Split(weights, np.flatnonzero(members - weights), generator(seed, *key), label)
 
 
-def run_procedure(
-    engine: Engine, weights: Ints, test_rows: Codes, rng: np.random.Generator
-) -> Outcome:
-    folds = engine.inner_folds(weights, rng)
-    fit = engine.fit(weights, folds, test_rows)
-    if not engine.n_covariates:
-        return Outcome(fit, fit.model_scores)
-    clinical = engine.without_genes().fit(weights, folds, test_rows)
-    return Outcome(fit, np.hstack([fit.model_scores, clinical.model_scores]))
+def _everyone(training: Members) -> Ints:
+    return np.ones(len(training.rows), np.int32)
 
 
-def outer_fold(engine: Engine, weights: Ints, stream: Stream, *numbers: int) -> tuple[Ints, Any]:
-    """The weights of CV fold `numbers[-1]` (5 to a repeat), and its inner loop's generator."""
-    repeat, fold = divmod(numbers[-1], FOLDS)
-    dealer = generator(engine.seed, stream, *numbers[:-1], repeat, FOLDS)
-    folds = splits.fold_weights(engine.positive, engine.groups, weights, 1, dealer)
-    return folds[fold], generator(engine.seed, stream, *numbers[:-1], repeat, fold)
+@dataclass(frozen=True, eq=False)
+class CrossValidation(Scheme):
+    """Repeated CV. `folds` is repeat × sample: the fold that holds it out, from 0."""
+
+    folds: Codes
+
+    name: ClassVar[str] = "cv"
+
+    @classmethod
+    def stratified(cls, training: Members, repeats: int, folds: int, seed: int) -> CrossValidation:
+        cases = training.outcome, training.groups, _everyone(training)
+        dealt = [deal(*cases, folds, seed, Stream.CV, repeat) for repeat in range(repeats)]
+        return cls(np.array(dealt, np.intp).reshape(repeats, len(training.rows)))
+
+    @property
+    def per_repeat(self) -> int:
+        return int(self.folds[:1].max(initial=0)) + 1
+
+    @property
+    def count(self) -> int:
+        return len(self.folds) * self.per_repeat
+
+    def split(self, data: Dataset, seed: int, number: int) -> Split:
+        repeat, fold = divmod(number, self.per_repeat)
+        label = f"fold {fold + 1} of repeat {repeat + 1}"
+        held_out = self.folds[repeat] == fold
+        return _fold(_everyone(data.training), held_out, label, seed, Stream.CV, repeat, fold)
+
+    def record(self, data: Dataset, number: int, trial: Trial) -> Record:
+        record = {"scores": trial.scores, "calibrated": trial.calibrated()} | trial.choices()
+        for position, model in enumerate(trial.models):
+            if model.candidates is not None:
+                record[f"candidates:{position}"] = trial.values(model.candidates)
+        return record
+
+    def evidence(self, training: Members, records: Sequence[Record]) -> HeldOut:
+        shapes = {key: records[0][key].shape[1:] for key in ("scores", "calibrated")}
+        tables = {key: np.empty((*self.folds.shape, *shape)) for key, shape in shapes.items()}
+        for number, record in enumerate(records):
+            repeat, fold = divmod(number, self.per_repeat)
+            for key, table in tables.items():
+                table[repeat, self.folds[repeat] == fold] = record.pop(key)
+        folds = self.folds.astype(np.min_scalar_type(self.per_repeat))
+        return HeldOut(training.ids, training.outcome, training.groups, folds, **tables)
+
+    def held_bytes(self, data: Dataset, models: int) -> float:
+        figures = 4 + 2 * int(np.prod(data.training.outcome.score_shape))
+        return 16 * figures * models * self.folds.size + self.count * 2 * _CHOICES_BYTES
 
 
-def held_out_aucs(engine: Engine, scores: Floats, rows: Codes) -> Floats:
-    signs = np.where(engine.positive[rows], 1, -1).astype(np.int32)
-    return aucs(scores[None], signs[None])[0]
+@dataclass(frozen=True, eq=False)
+class Bootstrap(Scheme):
+    """Stratified bootstraps, scored on the undrawn cases and on the first external cohort.
+
+    Attributes:
+        calibrating: Whether the first ones also keep log odds, as there is no CV to give them.
+    """
+
+    replicates: int
+    calibrating: bool = False
+
+    name: ClassVar[str] = "bootstrap"
+
+    @property
+    def count(self) -> int:
+        return self.replicates
+
+    def split(self, data: Dataset, seed: int, number: int) -> Split:
+        rng, training = generator(seed, Stream.BOOTSTRAP, number), data.training
+        weights = splits.bootstrap_weights(training.outcome.strata, training.groups, rng)
+        rows = np.concatenate([np.flatnonzero(weights == 0), *(c.rows for c in data.cohorts[1:2])])
+        return Split(weights, rows, rng, f"bootstrap {number + 1}")
+
+    def record(self, data: Dataset, number: int, trial: Trial) -> Record:
+        width = sum(len(cohort.rows) for cohort in data.cohorts[:2])
+        small, rows = np.min_scalar_type(width), trial.training.test_rows
+        ranks = np.zeros((len(trial.models), width), small)
+        ranks[:, rows] = dense_ranks(trial.scores).T
+        record = {"counts": trial.training.weights.astype(small), "ranks": ranks} | trial.choices()
+        if self.calibrating and number < CALIBRATING_BOOTSTRAPS:
+            record["calibrated"] = trial.calibrated()[rows < len(data.training.rows)]
+        return record
+
+    def evidence(self, training: Members, records: Sequence[Record]) -> OutOfBag:
+        return OutOfBag(
+            cast(BinaryOutcome, training.outcome).positive,
+            clusters(training.groups),
+            np.array([record["counts"] for record in records]),
+            np.array([record["ranks"][:, : len(training.rows)] for record in records]),
+        )
+
+    def held_bytes(self, data: Dataset, models: int) -> float:
+        if not self.count:
+            return 0
+        n, positives = data.values.shape[1], data.training.outcome.counts["positives"]
+        ranks = 2 * np.min_scalar_type(n).itemsize * (models + 1) * n
+        summary = lpo_cost(positives, len(data.training.rows) - positives, self.count).bytes
+        return self.count * (ranks + _CHOICES_BYTES) + 2 * summary
+
+
+@dataclass(frozen=True, eq=False)
+class LeaveOut(Scheme):
+    """Leave out each batch in turn, and with it any other samples of its patients."""
+
+    batches: Codes
+
+    name: ClassVar[str] = "batches"
+
+    @property
+    def count(self) -> int:
+        return int(self.batches.max()) + 1
+
+    def split(self, data: Dataset, seed: int, number: int) -> Split | None:
+        rows, groups = np.flatnonzero(self.batches == number), data.training.groups
+        weights = np.isin(groups, groups[rows], invert=True).astype(np.int32)
+        if data.training.outcome.scarcest(groups, weights) < 2:
+            return None
+        rng = generator(seed, Stream.BATCH, number)
+        return Split(weights, rows, rng, f"the fit without batch {number + 1}")
+
+    def record(self, data: Dataset, number: int, trial: Trial) -> Record:
+        return {"values": trial.values(), "scores": trial.scores, "calibrated": trial.calibrated()}
+
+
+@dataclass(frozen=True, eq=False)
+class Permuted(Scheme):
+    """The whole repeated CV, for each of several shuffles of the outcome."""
+
+    permutations: int
+    repeats: int
+    folds: int
+
+    name: ClassVar[str] = "permutations"
+
+    @property
+    def count(self) -> int:
+        return self.permutations * self.repeats * self.folds
+
+    def split(self, data: Dataset, seed: int, number: int) -> Split | None:
+        shuffle, within = divmod(number, self.repeats * self.folds)
+        repeat, fold = divmod(within, self.folds)
+        groups, members = data.training.groups, _everyone(data.training)
+        shuffler = generator(seed, Stream.PERMUTATION, shuffle)
+        outcome = splits.permuted(data.training.outcome, groups, shuffler)
+        key = seed, Stream.PERMUTATION, shuffle, repeat
+        held_out = deal(outcome, groups, members, self.folds, *key) == fold
+        split = _fold(members, held_out, f"permutation {shuffle + 1}", *key, fold)
+        return split._replace(outcome=outcome) if outcome.usable(split.weights) else None
+
+    def record(self, data: Dataset, number: int, trial: Trial) -> Record:
+        if trial.metric.within_folds:
+            return {"values": trial.values()}
+        rows = trial.training.test_rows
+        return {"rows": rows, "scores": trial.scores, "calibrated": trial.calibrated()}
+
+    def null(self, data: Dataset, seed: int, metric: Metric, records: Sequence[Record]) -> Floats:
+        """Permutation × model: the figure that CV gave."""
+        if metric.within_folds:
+            values = stacked(records, "values")
+        else:
+            values = np.array(
+                [
+                    self._pooled(data, seed, metric, first, records[first : first + self.folds])
+                    for first in range(0, len(records), self.folds)
+                ]
+            )
+        # Shuffling groups of mixed outcome can leave a fold that cannot be scored.
+        return np.nanmean(values.reshape(self.permutations, -1, values.shape[1]), axis=1)
+
+    def _pooled(
+        self, data: Dataset, seed: int, metric: Metric, first: int, repeat: Sequence[Record]
+    ) -> Floats:
+        shuffler = generator(seed, Stream.PERMUTATION, first // (self.repeats * self.folds))
+        outcome = splits.permuted(data.training.outcome, data.training.groups, shuffler)
+        rows, scores, calibrated = (
+            np.concatenate([record[key] for record in repeat if record])
+            for key in ("rows", "scores", "calibrated")
+        )
+        return metric.values(outcome.take(rows), Predictions(scores, calibrated))
+
+
+@dataclass(frozen=True, eq=False)
+class Subsamples(Scheme):
+    """5-fold CV of subsamples of each size, and then of each of two disjoint halves."""
+
+    sizes: tuple[int, ...]
+    subsamples: int
+
+    name: ClassVar[str] = "subsamples"
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return len(self.sizes) + 2, self.subsamples, FOLDS
+
+    @property
+    def count(self) -> int:
+        return int(np.prod(self.shape))
+
+    def split(self, data: Dataset, seed: int, number: int) -> Split:
+        position, subsample, fold = map(int, np.unravel_index(number, self.shape))
+        training, half = data.training, position - len(self.sizes)
+        size = self.sizes[position] if half < 0 else training.patients // 2
+        rng = generator(seed, Stream.LEARNING, size, subsample)
+        members = splits.subsample_weights(training.outcome.strata, training.groups, size, rng)
+        members = 1 - members if half == 1 else members
+        key = seed, Stream.LEARNING, position, subsample, 0
+        held_out = deal(training.outcome, training.groups, members, FOLDS, *key) == fold
+        return _fold(members, held_out, f"a subsample of {size} patients", *key, fold)
+
+    def record(self, data: Dataset, number: int, trial: Trial) -> Record:
+        """Of the last model: training patients, its figure, its wrong calls, and test cases."""
+        training, scores = trial.training, trial.scores[:, -1]
+        patients = len(np.unique(training.groups[training.weights > 0]))
+        errors = np.nan
+        if training.outcome.has_classes:
+            calls = scores > 0 if scores.ndim == 1 else scores.argmax(axis=1)
+            errors = float((calls != training.outcome.strata[training.test_rows]).sum())
+        return {"figures": np.array([patients, trial.values()[-1], errors, len(scores)])}
+
+
+def stacked(records: Sequence[Record], key: str) -> Floats:
+    """Record × model, with NaN for a split that could not be trained on."""
+    width = max((len(record[key]) for record in records if record), default=1)
+    return np.array([record[key] if record else np.full(width, np.nan) for record in records])
 
 
 def dense_ranks(scores: Floats) -> Codes:
@@ -67,127 +273,3 @@ def dense_ranks(scores: Floats) -> Codes:
     steps = np.vstack([np.zeros_like(rising[:1], bool), rising[1:] != rising[:-1]])
     np.put_along_axis(ranks, order, steps.cumsum(axis=0), axis=0)
     return ranks
-
-
-def tasks_for(stream: Stream, count: int, n_cases: int) -> Iterator[Task]:
-    """Tasks long enough to hide a scheduler's overhead, and short enough to lose little."""
-    step = min(max(1500 // n_cases, 1), 10)
-    return (Task(stream, first, min(first + step, count)) for first in range(0, count, step))
-
-
-@dataclass(frozen=True, eq=False)
-class StudyJob:
-    """Everything that a worker needs to run any of a study's resamples."""
-
-    engine: Engine
-    repeats: int
-    bootstraps: int
-    permutations: int
-    batches: Codes | None
-
-    @property
-    def counts(self) -> dict[Stream, int]:
-        return {
-            Stream.CV: self.repeats * FOLDS,
-            Stream.BOOTSTRAP: self.bootstraps,
-            Stream.BATCH: 0 if self.batches is None else int(self.batches.max()) + 1,
-            Stream.PERMUTATION: self.permutations * self.repeats * FOLDS,
-        }
-
-    def tasks(self) -> list[Task]:
-        n = len(self.engine.positive)
-        return [
-            task for stream, count in self.counts.items() for task in tasks_for(stream, count, n)
-        ]
-
-    def record_type(self, stream: Stream) -> np.dtype[np.void]:
-        engine, grid = self.engine, self.engine.grid
-        n, n_all = len(engine.positive), engine.values.shape[1]
-        n_models = grid.n_models + grid.without_genes().n_models * bool(engine.n_covariates)
-        small = np.min_scalar_type(n_all)
-        auc = ("auc", float, (n_models,))
-        chosen = ("chosen", np.int32, (len(grid.selectors), most_terms(grid)))
-        log_odds = ("log_odds", float, (n,))
-        fields: dict[Stream, list[Any]] = {
-            Stream.CV: [auc, chosen, log_odds, ("auc_by_size", float, grid.shape)],
-            Stream.BOOTSTRAP: [chosen, ("counts", small, (n,)), ("ranks", small, (n_models, n_all))]
-            + [log_odds] * (not self.repeats),
-            Stream.BATCH: [auc, ("ranks", small, (n,))],
-            Stream.PERMUTATION: [auc],
-        }
-        return np.dtype(fields[stream])
-
-    def run(self, task: Task) -> Records:
-        fill = {
-            Stream.CV: self._cv_fold,
-            Stream.BOOTSTRAP: self._bootstrap,
-            Stream.BATCH: self._batch,
-            Stream.PERMUTATION: self._permuted_fold,
-        }[task.stream]
-        records = np.zeros(task.end - task.first, self.record_type(task.stream))
-        for number, record in enumerate(records, task.first):
-            fill(number, record)
-        return records
-
-    def final_fit(self) -> Outcome:
-        """Train once on everyone, and score the validation cohort."""
-        engine = self.engine
-        rng = generator(engine.seed, Stream.FINAL)
-        return run_procedure(engine, engine.everyone, self._validation_rows(), rng)
-
-    def _validation_rows(self) -> Codes:
-        return np.arange(len(self.engine.positive), self.engine.values.shape[1])
-
-    def _cv_fold(self, number: int, record: Any) -> None:
-        weights, rng = outer_fold(self.engine, self.engine.everyone, Stream.CV, number)
-        rows = np.flatnonzero(weights == 0)
-        fit, scores = run_procedure(self.engine, weights, rows, rng)
-        record["auc"] = held_out_aucs(self.engine, scores, rows)
-        record["auc_by_size"] = held_out_aucs(self.engine, fit.scores, rows)
-        record["chosen"] = self._chosen(fit)
-        record["log_odds"] = self._log_odds(fit, rows)
-
-    def _bootstrap(self, number: int, record: Any) -> None:
-        engine = self.engine
-        rng = generator(engine.seed, Stream.BOOTSTRAP, number)
-        weights = splits.bootstrap_weights(engine.positive, engine.groups, rng)
-        out_of_bag = np.flatnonzero(weights == 0)
-        rows = np.concatenate([out_of_bag, self._validation_rows()])
-        fit, scores = run_procedure(engine, weights, rows, rng)
-        record["counts"] = weights
-        record["ranks"][:, rows] = dense_ranks(scores).T
-        record["chosen"] = self._chosen(fit)
-        if not self.repeats and number < CALIBRATING_BOOTSTRAPS:
-            record["log_odds"] = self._log_odds(fit, out_of_bag)
-
-    def _batch(self, number: int, record: Any) -> None:
-        engine = self.engine
-        rows = np.flatnonzero(self.batches == number)
-        weights = np.isin(engine.groups, engine.groups[rows], invert=True).astype(np.int32)
-        record["auc"] = np.nan
-        if splits.groups_in_smaller_class(engine.positive, engine.groups, weights) >= 2:
-            rng = generator(engine.seed, Stream.BATCH, number)
-            scores = run_procedure(engine, weights, rows, rng).scores
-            record["auc"] = held_out_aucs(engine, scores, rows)
-            record["ranks"][rows] = dense_ranks(scores)[:, engine.grid.n_models - 1]
-
-    def _permuted_fold(self, number: int, record: Any) -> None:
-        permutation, fold = divmod(number, self.repeats * FOLDS)
-        shuffler = generator(self.engine.seed, Stream.PERMUTATION, permutation)
-        positive = splits.permuted(self.engine.positive, self.engine.groups, shuffler)
-        engine = replace(self.engine, positive=positive)
-        weights, rng = outer_fold(engine, engine.everyone, Stream.PERMUTATION, permutation, fold)
-        rows = np.flatnonzero(weights == 0)
-        record["auc"] = held_out_aucs(
-            engine, run_procedure(engine, weights, rows, rng).scores, rows
-        )
-
-    def _chosen(self, fit: Fit) -> Ints:
-        sizes = np.array(self.engine.grid.sizes)[fit.selector_sizes]
-        return np.where(fit.signatures.slots < sizes[:, None], fit.signatures.columns, -1)
-
-    def _log_odds(self, fit: Fit, rows: Codes) -> Floats:
-        """The best of the grid on its held-out cases, on a scale that all resamples share."""
-        log_odds = np.full(len(self.engine.positive), np.nan)
-        log_odds[rows] = inner_calibration(fit).log_odds(fit.model_scores[: len(rows), -1])
-        return log_odds

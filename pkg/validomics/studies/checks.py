@@ -1,44 +1,58 @@
-"""Two tests of whether an AUC means what it seems to: permuted outcomes, and batches left out."""
+"""Two tests of whether a figure means what it seems to: permuted outcomes, and batches left out."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 
 from validomics.base.inputs import Floats
-from validomics.data.labels import Flags
-from validomics.data.splits import Codes
-from validomics.discrimination.auc import auc
+from validomics.data.dataset import Dataset
+from validomics.metrics.metric import Metric, Predictions
+from validomics.resampling.scheme import Record
+from validomics.studies.signals import association, indicators
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PermutationTest:
-    """The best of the grid's cross-validated AUC, against the same with shuffled outcomes.
+    """The headline's cross-validated figure, against the same with shuffled outcomes.
 
     Attributes:
-        statistic: The observed AUC.
-        pvalue: The share of permutations, the observed one included, with an AUC at least as high.
-        null: The AUC under each permutation.
+        statistic: The observed figure.
+        pvalue: The share of permutations, the observed one included, that did at least as well.
+        null: The figure under each permutation.
+        metric: Its name.
+        label: What sentences call it.
+        pvalues: The same test of each model, unadjusted.
     """
 
     statistic: float
     pvalue: float
     null: Floats
+    metric: str = "auc"
+    label: str = "AUC"
+    pvalues: pd.Series | None = None
 
     def to_frame(self) -> pd.DataFrame:
         index = pd.RangeIndex(1, len(self.null) + 1, name="permutation")
-        return pd.DataFrame({"cv_auc": self.null}, index)
+        return pd.DataFrame({f"cv_{self.metric}": self.null}, index)
 
     def __repr__(self) -> str:
-        return f"AUC {self.statistic:.4f}, p = {self.pvalue:.3g} from {len(self.null)} permutations"
+        test = f"p = {self.pvalue:.3g} from {len(self.null)} permutations"
+        return f"{self.label} {self.statistic:.4f}, {test}"
 
 
-def permutation_pvalues(observed: Floats, null: Floats) -> Floats:
-    return (1 + (null >= observed - 1e-12).sum(axis=0)) / (1 + len(null))
+def test_permutations(
+    metric: Metric, names: Sequence[str], headline: int, observed: Sequence[float], null: Floats
+) -> PermutationTest:
+    """`null` is permutation × model."""
+    lead = (null - np.array(observed)) * (1 if metric.higher_is_better else -1)
+    pvalues = (1 + (lead >= -1e-12).sum(axis=0)) / (1 + len(null))
+    own = observed[headline], float(pvalues[headline]), null[:, headline].copy()
+    return PermutationTest(*own, metric.name, metric.label, pd.Series(pvalues, list(names)))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,19 +60,28 @@ class BatchCheck:
     """Whether the outcome goes with batch, and how well prediction carries to an unseen batch.
 
     Attributes:
-        table: By batch: `samples`, `positives`, and the best of the grid's `auc` and `se` there
-            when trained on the other batches. A batch with one class has no AUC.
-        auc: The mean of those AUCs, weighted by each batch's number of pairs.
+        table: By batch: its `samples`, and the headline's figure and `se` there when trained on
+            the other batches. A batch with one class, or with no event, has no figure.
+        estimate: The mean of those figures, weighted by each batch's pairs or samples.
         cramers_v: The association of outcome with batch, from 0 (none) to 1 (complete).
-        pvalue: Pearson's χ² test of that association, counting a group once in each cell.
+        pvalue: The χ² test of that association, counting a group once in each cell.
         confounded: Whether that p-value is below 0.05.
+        label: What sentences call the figure.
+        estimates: The same mean for each model.
     """
 
     table: pd.DataFrame
-    auc: float
+    estimate: float
     cramers_v: float
     pvalue: float
     confounded: bool
+    label: str = "AUC"
+    estimates: pd.Series | None = None
+
+    @property
+    def auc(self) -> float:
+        """`estimate`, where that is an AUC."""
+        return self.estimate if self.label == "AUC" else math.nan
 
     def to_frame(self) -> pd.DataFrame:
         return self.table
@@ -66,40 +89,34 @@ class BatchCheck:
     def __repr__(self) -> str:
         verdict = "is confounded" if self.confounded else "is not clearly confounded"
         carried = (
-            "No batch can be left out and scored on both classes, so the outcome cannot be told "
-            "apart from batch."
-            if math.isnan(self.auc)
-            else f"In a batch left out of training, the AUC is {self.auc:.2f}."
+            "No batch can be left out and scored, so the outcome cannot be told apart from batch."
+            if math.isnan(self.estimate)
+            else f"In a batch left out of training, the {self.label} is {self.estimate:.2f}."
         )
-        association = f"Cramér's V {self.cramers_v:.2f}, p = {self.pvalue:.2g}"
-        return f"The outcome {verdict} with batch ({association}). {carried}"
-
-
-def mean_over_batches(aucs: Floats, positive: Flags, batches: Codes) -> Floats:
-    """From batch × model, weighting each batch that could be scored by its pairs."""
-    scored = ~np.isnan(aucs[:, 0])
-    if not scored.any():
-        return np.full(aucs.shape[1], np.nan)
-    pairs = np.bincount(batches, positive) * np.bincount(batches, ~positive)
-    return np.average(aucs[scored], axis=0, weights=pairs[scored])
+        strength = f"Cramér's V {self.cramers_v:.2f}, p = {self.pvalue:.2g}"
+        return f"The outcome {verdict} with batch ({strength}). {carried}"
 
 
 def check_batches(
-    positive: Flags, groups: Codes, batches: Codes, labels: pd.Index, aucs: Floats, ranks: Floats
+    data: Dataset, metric: Metric, names: Sequence[str], headline: int, records: Sequence[Record]
 ) -> BatchCheck:
-    """`aucs` and `ranks` (batch × case) are the best of the grid's, with each batch left out."""
-    table = pd.DataFrame(index=labels.rename("batch"))
-    table["samples"] = np.bincount(batches)
-    table["positives"] = np.bincount(batches, positive).astype(int)
-    table["auc"], table["se"] = aucs, np.nan
-    for batch in np.flatnonzero(~np.isnan(aucs)):
-        rows = batches == batch
-        table.iloc[batch, -1] = auc(positive[rows], ranks[batch, rows], cluster=groups[rows]).se
-
-    _, batch_of, class_of = np.unique([groups, batches, positive], axis=1)
-    observed = np.bincount(2 * batch_of + class_of, minlength=2 * len(labels)).reshape(-1, 2)
-    expected = np.outer(observed.sum(axis=1), observed.sum(axis=0)) / observed.sum()
-    statistic = (np.square(observed - expected) / expected).sum()
-    pvalue = float(chdtrc(len(labels) - 1, statistic))
-    mean = float(mean_over_batches(aucs[:, None], positive, batches)[0])
-    return BatchCheck(table, mean, math.sqrt(statistic / observed.sum()), pvalue, pvalue < 0.05)
+    """`records` are those of leaving out each batch."""
+    assert data.batches is not None
+    training, rows = data.training, []
+    values, weights = np.full((len(records), len(names)), np.nan), np.zeros(len(records))
+    for batch, record in enumerate(records):
+        members = data.batches == batch
+        outcome, se = training.outcome.take(members), math.nan
+        if record and not np.isnan(record["values"][headline]):
+            values[batch], weights[batch] = record["values"], metric.pairs(outcome) or len(outcome)
+            own = Predictions(record["scores"], record["calibrated"]).of_models([headline])
+            se = metric.fixed(outcome, own, pd.factorize(training.groups[members])[0]).se
+        figures = {metric.name: values[batch, headline], "se": se}
+        rows.append({"samples": len(outcome), **outcome.counts, **figures})
+    means = np.full(len(names), np.nan)
+    if (scored := weights > 0).any():
+        means = np.average(values[scored], axis=0, weights=weights[scored])
+    strength, pvalue = association(training, indicators(data.batches))
+    table, by_model = pd.DataFrame(rows, data.batch_labels), pd.Series(means, list(names))
+    mean = float(means[headline])
+    return BatchCheck(table, mean, strength, pvalue, pvalue < 0.05, metric.label, by_model)

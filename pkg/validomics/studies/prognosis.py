@@ -3,34 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from sklearn.model_selection import RepeatedStratifiedKFold
-from threadpoolctl import threadpool_limits
 
-from validomics.base import limits
-from validomics.base.estimates import Comparison, critical_value, overlap_corrected_se
-from validomics.base.inputs import Floats, as_count, listing
-from validomics.base.parallel import map_in_order, thread_count, with_progress
-from validomics.challenge.leaderboard import leaderboard
+from validomics.base.inputs import as_count, listing
+from validomics.data.cohort import TRAINING, Cohort, gather
+from validomics.data.dataset import Dataset, make_dataset
+from validomics.data.outcomes import SurvivalOutcome
+from validomics.data.times import as_horizon
+from validomics.files.source import FilePath
+from validomics.learners.features.learner import FeatureSettings
 from validomics.learners.features.metagenes import GeneLists, Metagenes
-from validomics.learners.features.ranking import rank_genes
+from validomics.learners.features.rules import InstabilityRule
 from validomics.learners.features.signature import CorrelationSignature, as_profile
-from validomics.learners.survival.catalogue import CHANCE, Model, choose_models
-from validomics.learners.survival.trial import FeatureSettings, Trial, fill_gaps
-from validomics.studies.patients import PARTS, Patients, check_cohorts
+from validomics.learners.survival.tables import as_table
+from validomics.metrics.metric import Scoring
+from validomics.resampling.execution import Execution
+from validomics.studies.folds import cross_validation, unnamed_folds
 from validomics.studies.prognosis_result import Prognosis
-from validomics.survival.concordance import column_concordance, compare_concordance
-from validomics.survival.kaplan_meier import curves_by_risk
+from validomics.studies.prognosis_tables import summarise
+from validomics.studies.recipe import Plan, judge, named_cohorts
+from validomics.studies.survival_models import choose_models
 
-Split = tuple[NDArray[np.intp], NDArray[np.intp]]
-
-_EVENTS_PER_FOLD = 2
-_COPIES_PER_THREAD = 5
+_PARTS = ("time", "event", "expression", "clinical", "copy_number", "groups")
 
 
 def prognosis(
@@ -43,45 +41,55 @@ def prognosis(
     validation: Mapping[str, Any] | Sequence[Any] | None = None,
     models: Iterable[str] | Mapping[str, Any] | None = None,
     compare: Sequence[str] | None = None,
-    folds: int = 5,
-    repeats: int = 5,
+    folds: Any = 5,
+    repeats: int | None = None,
+    permutations: int = 0,
+    groups: Any = None,
+    batches: Any = None,
+    id: str | None = None,
     profile: Any = None,
     gene_lists: GeneLists | None = None,
     top_genes: int = 50,
     instability_threshold: float = 0.2,
     log2: bool = False,
     method: str = "harrell",
-    horizon: float | None = None,
+    horizon: Any = None,
     event_value: Any = None,
     seed: int = 0,
     n_jobs: int | None = -1,
+    executor: Any = None,
+    checkpoint: FilePath | None = None,
     progress: bool = False,
 ) -> Prognosis:
     """Fit prognostic models under repeated CV, and measure what the genes add to the clinic.
 
     Gaps, gene rankings, metagenes, penalties and numbers of trees are all learnt within each
     training set. C is computed in each held-out fold and averaged. The added value is the mean
-    difference in C, fold by fold, between two models that are named before any is fitted. Its
-    standard error is Nadeau and Bengio's, which allows for the overlap of the training sets.
+    difference in C, fold by fold, between two models that are named before any is fitted.
 
     Args:
-        time: Follow-up times.
+        time: Follow-up times. Patients without an outcome are left out and listed.
         event: Whether each ended in the event.
         expression: Patients × genes, on a log scale.
         clinical: A table of the clinical variables: numbers, categories and gaps.
         copy_number: Patients × genes or regions, as log ratios, for the instability index.
         validation: An independent cohort, as a dict with the keys `time`, `event` and whichever of
-            `expression`, `clinical` and `copy_number` the training cohort has.
+            `expression`, `clinical`, `copy_number` and `groups` the training cohort has; or a
+            dict of several such by name.
         models: Names such as "forest:clinical+top_genes". The learners are cox, forest, knn and
             boosting, and the features clinical, genes, top_genes, metagenes, attractors, signature
             and instability. "signature", "instability", "winner" and "mean_rank" stand alone.
-            Boosting and "winner" need the extra `boost`. A dict may also map a name to an
+            A learner without features gets "clinical+genes". A dict may also map a name to an
             estimator, or to `(estimator, "clinical+top_genes")`. By default, the Cox models and
             forests that the data allows, and their mean rank.
         compare: The headline's two models; by default "cox:clinical+genes" and "cox:clinical".
             The second may be "chance". Choose them before seeing any result.
-        folds: Folds of each repeat, stratified by event.
-        repeats: Repeats of the CV.
+        folds: The number of folds, stratified by event; or the folds, as in a result's `folds`.
+        repeats: Repeats of the CV (default: 40). With few, the interval is wider.
+        permutations: Shuffles of the outcome, each with the whole CV.
+        groups: Each sample's patient. A patient's samples stay together in every split.
+        batches: Each training sample's batch, for leave-one-batch-out CV and a confounding check.
+        id: The column that holds the sample names, in any table that has it.
         profile: The good-prognosis profile of "signature": a Series by gene, or a file.
         gene_lists: Genes by metagene; by default the published CIN, MES and LYM.
         top_genes: How many genes "top_genes" keeps, by |C − 0.5|.
@@ -92,97 +100,111 @@ def prognosis(
         event_value: The label of an event, where the coding is not plain.
         seed: Governs the folds and the random parts of the models.
         n_jobs: Threads; −1 is every core. The result does not depend on it.
+        executor: As in `study`.
+        checkpoint: A file that keeps finished work. The same call resumes from it.
         progress: Show the time left.
     """
-    folds, repeats = as_count(folds, "folds", 2), as_count(repeats, "repeats", 1)
-    seed, threads = as_count(seed, "seed"), thread_count(n_jobs)
+    execution = Execution(n_jobs, executor, checkpoint, progress)
     if expression is None and clinical is None and copy_number is None:
         raise ValueError("a prognosis needs `expression`, `clinical` or `copy_number`")
-    given = dict(zip(PARTS, (time, event, expression, clinical, copy_number), strict=True))
-    training, independent, notes = check_cohorts(
-        given, validation, event_value, log2, instability_threshold
+    given = dict(zip(_PARTS, (time, event, expression, clinical, copy_number, groups), strict=True))
+    given |= {"batches": batches, "folds": unnamed_folds(folds)}
+    cohorts, instability = _with_instability(
+        _cohorts(given, validation, event_value, id), instability_threshold
     )
+    data = make_dataset(cohorts, log2=log2)
+    outcome = data.training.outcome
+    assert isinstance(outcome, SurvivalOutcome)
+    horizon = None if horizon is None else as_horizon(horizon, outcome.durations)
     profile = None if profile is None else as_profile(profile)
-    features = FeatureSettings(as_count(top_genes, "top_genes", 1), gene_lists, profile)
-    chosen, pair = choose_models(models, compare, _available(training, features, notes))
-    score = partial(_concordances, method=method, horizon=horizon)
-    splits = _splits(training, folds, repeats, seed, score)
-    if independent is not None and np.isnan(score(independent, independent.time[:, None])[0]):
-        raise ValueError("the validation cohort has no pair of patients whose order is known")
-    if training.expression is not None:
-        needed = _COPIES_PER_THREAD * threads * 8 * training.expression.size
-        limits.require_memory(needed, "this prognosis", "use fewer threads or fewer genes")
-
-    risks = _run(training, independent, splits, chosen, features, seed, threads, progress)
-    names = pd.Index(chosen, name="model")
-    by_fold = pd.DataFrame(
-        [score(_outcomes(training, rows), r) for (_, rows), r in zip(splits, risks, strict=False)],
-        pd.MultiIndex.from_product([range(1, repeats + 1), range(1, folds + 1)]),
-        names,
-    ).rename_axis(["repeat", "fold"])
-    held_out = pd.DataFrame(_mean_percentiles(splits, risks, repeats), training.index, names)
-    new = None if independent is None else pd.DataFrame(risks[-1], independent.index, names)
-    judged, predictions = (training, held_out) if independent is None else (independent, new)
-    assert predictions is not None
-    outcome = judged.time, judged.event
-    kind: dict[str, Any] = {"method": method, "horizon": horizon}
-    board = leaderboard(
-        *outcome,
-        predictions.reset_index(drop=True),
-        **kind,
-        permutations=0,
-        communities=0,
-        seed=seed,
-        n_jobs=n_jobs,
-    )
-    table, confirmed = _cv_table(by_fold, folds), None
-    if new is not None:
-        table = table.join(board.table[["rank", "concordance", "se"]].add_prefix("validation_"))
-        confirmed = compare_concordance(*outcome, *_pair_of(new, pair, 0.0), **kind)
-    with_genes, without = _pair_of(by_fold, pair, 0.5)
-    filled = fill_gaps(training)[0].expression
-    return Prognosis(
-        table=table,
-        added_value=Comparison.from_difference(*_over_folds(with_genes - without, folds)),
-        validation_added_value=confirmed,
-        compared=pair,
-        fold_concordance=by_fold,
-        predictions=held_out,
-        validation_predictions=new,
-        leaderboard=board,
-        survival_curves=curves_by_risk(
-            *outcome, predictions[[m for m in pair[::-1] if m != CHANCE]]
-        ),
-        gene_ranking=None if filled is None else rank_genes(training.time, training.event, filled),
-        notes=tuple(notes),
-        settings={
-            **_sizes(training, independent),
-            **{"folds": folds, "repeats": repeats, **kind, "top_genes": features.top_genes},
-            **{"instability_threshold": instability_threshold, "log2": log2, "seed": seed},
-        },
-    )
+    options = FeatureSettings(as_count(top_genes, "top_genes", 1), gene_lists, profile)
+    scoring = Scoring(method=method, horizon=horizon, **outcome.request)
+    plan = plan_prognosis(data, models, compare, options, scoring, seed, instability)
+    cv = cross_validation(folds, repeats, cohorts[0], data.training, plan.metric, plan.seed)
+    as_count(len(cv.folds), "repeats", 1)
+    for cohort in data.cohorts[1:]:
+        if not plan.metric.pairs(cohort.outcome):
+            raise ValueError(
+                f"the {cohort.name} cohort has no pair of patients whose order is known"
+            )
+    settings = _sizes(data) | {"folds": cv.per_repeat, "repeats": len(cv.folds), "method": method}
+    settings |= {"horizon": horizon, "top_genes": options.top_genes, "log2": log2}
+    settings |= {"instability_threshold": instability_threshold}
+    permutations = as_count(permutations, "permutations")
+    result, run = judge(plan, cv, execution, settings, permutations=permutations)
+    return summarise(result, plan.data, run, n_jobs)
 
 
-def _available(training: Patients, features: FeatureSettings, notes: list[str]) -> set[str]:
-    """The kinds of feature that the data allows; adds notes on genes that were not found."""
-    available = {
-        name for name in ("clinical", "instability") if getattr(training, name) is not None
-    }
-    if training.expression is None:
-        if features.profile is not None or features.gene_lists is not None:
+def plan_prognosis(
+    data: Dataset,
+    models: Any,
+    compare: Any,
+    options: FeatureSettings,
+    scoring: Scoring,
+    seed: int,
+    instability: InstabilityRule | None = None,
+) -> Plan:
+    available, notes = _available(data, options)
+    learners, pair = choose_models(models, compare, available, options)
+    data = replace(data, notes=(*data.notes, *notes))
+    return Plan(data, learners, pair[0], pair, scoring, as_count(seed, "seed"), instability)
+
+
+def _cohorts(
+    given: dict[str, Any], validation: Any, event_value: Any, id_column: str | None
+) -> list[Cohort]:
+    def gathered(name: str, parts: dict[str, Any], training: Cohort | None) -> Cohort:
+        how: dict[str, Any] = {"stated": event_value, "id_column": id_column, "training": training}
+        return gather(name, parts, "survival", **how)
+
+    training = gathered(TRAINING, given, None)
+    one = isinstance(validation, Mapping) and not set(validation).isdisjoint(_PARTS)
+    others = {"validation": validation} if one else named_cohorts(validation)
+    return [training, *(gathered(k, _parts(k, v, given), training) for k, v in others.items())]
+
+
+def _parts(name: str, cohort: Any, training: Mapping[str, Any]) -> dict[str, Any]:
+    if isinstance(cohort, tuple | list) and len(cohort) <= len(_PARTS):
+        cohort = dict(zip(_PARTS, cohort, strict=False))
+    if not isinstance(cohort, Mapping) or set(cohort) - set(_PARTS):
+        raise ValueError(f"validation must be a dict with keys among {listing(_PARTS, 6)}")
+    needed = [part for part in _PARTS if training[part] is not None]
+    if absent := [part for part in needed if cohort.get(part) is None]:
+        raise ValueError(f"{name} lacks {listing(absent)}, which the training cohort has")
+    return {part: cohort.get(part) for part in dict.fromkeys([*needed, "groups"])}
+
+
+def _with_instability(
+    cohorts: list[Cohort], threshold: float
+) -> tuple[list[Cohort], InstabilityRule | None]:
+    """The index is each sample's own, so it is computed once, outside the loop."""
+    if "copy_number" not in cohorts[0].parts:
+        return cohorts, None
+    rule = InstabilityRule(as_table(cohorts[0].parts["copy_number"]).columns, threshold)
+    indices = (rule.values(c.parts["copy_number"], f"the {c.name} copy_number") for c in cohorts)
+    pairs = zip(cohorts, indices, strict=True)
+    return [replace(c, parts=c.parts | {"instability": index}) for c, index in pairs], rule
+
+
+def _available(data: Dataset, options: FeatureSettings) -> tuple[set[str], list[str]]:
+    """The kinds of feature that the data allows, and notes on genes that were not found."""
+    available = {name for name in ("clinical", "instability") if getattr(data, name) is not None}
+    if not len(data.features):
+        if options.profile is not None or options.gene_lists is not None:
             raise ValueError("a profile or gene lists need `expression`")
-        return available
+        return available, []
     available |= {"genes", "top_genes", "attractors"}
-    absent = {}
+    values = np.asarray(data.genes[:, : len(data.training.rows)].T)
+    expression, absent, notes = pd.DataFrame(values, columns=data.features, copy=False), {}, []
     try:
-        absent = Metagenes(features.gene_lists).fit(training.expression).absent_
+        absent = Metagenes(options.gene_lists).fit(expression).absent_
         available.add("metagenes")
     except ValueError as error:
-        if features.gene_lists is not None:
+        if options.gene_lists is not None:
             raise
         notes.append(f"The published metagenes cannot be used: {error}.")
-    if features.profile is not None:
-        signature = CorrelationSignature(features.profile).fit(training.expression)
+    if options.profile is not None:
+        signature = CorrelationSignature(options.profile).fit(expression)
         absent = {**absent, "the profile": signature.absent_}
         available.add("signature")
         if signature.centred_:
@@ -190,103 +212,16 @@ def _available(training: Patients, features: FeatureSettings, notes: list[str]) 
     notes += [
         f"Genes of {k} that were not found: {listing(v, 10)}." for k, v in absent.items() if v
     ]
-    return available
+    return available, notes
 
 
-def _concordances(patients: Patients, risks: Floats, method: str, horizon: float | None) -> Floats:
-    return column_concordance(
-        patients.time, patients.event, risks, method, horizon=horizon, n_jobs=1
-    )
-
-
-def _outcomes(patients: Patients, rows: NDArray[np.intp]) -> Patients:
-    return Patients(patients.index[rows], patients.time[rows], patients.event[rows])
-
-
-def _splits(training: Patients, folds: int, repeats: int, seed: int, score: Any) -> list[Split]:
-    groups: Any = training.groups
-    event = np.bincount(groups, training.event) > 0
-    if (events := int(event.sum())) < _EVENTS_PER_FOLD * folds:
-        raise ValueError(
-            f"{folds} folds need at least {_EVENTS_PER_FOLD * folds} events, and there are {events}"
-        )
-    strata = np.ones_like(event) if len(event) - events < folds else event
-    splitter = RepeatedStratifiedKFold(n_splits=folds, n_repeats=repeats, random_state=seed)
-    held_out = (np.isin(groups, chosen) for _, chosen in splitter.split(strata, strata))
-    splits = [(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in held_out]
-    for _, rows in splits:
-        if np.isnan(score(_outcomes(training, rows), training.time[rows, None])[0]):
-            raise ValueError(
-                "a fold has no pair of patients whose order is known; use fewer folds, or a later "
-                "horizon"
-            )
-    return splits
-
-
-def _run(
-    training: Patients,
-    independent: Patients | None,
-    splits: list[Split],
-    models: Mapping[str, Model],
-    features: FeatureSettings,
-    seed: int,
-    threads: int,
-    progress: bool,
-) -> list[Floats]:
-    """The risks of each held-out fold, and then of the independent cohort if there is one."""
-
-    def predict(number: int) -> Floats:
-        if number < len(splits):
-            known, new = (training.take(rows) for rows in splits[number])
-        else:
-            assert independent is not None
-            known, new = training, independent
-        # The final fit's seed does not depend on the number of folds.
-        stream = np.random.SeedSequence([seed, (number + 1) % (len(splits) + 1)])
-        return Trial(known, new, features, int(stream.generate_state(1)[0] >> 1)).predict(models)
-
-    count = len(splits) + (independent is not None)
-    with threadpool_limits(1):
-        results = map_in_order(predict, range(count), threads)
-        return list(with_progress(results, count, "Fitting", progress))
-
-
-def _over_folds(values: Floats, folds: int) -> tuple[float, float, float]:
-    """The mean over folds, its corrected standard error and its degrees of freedom."""
-    se = overlap_corrected_se(values, 1 / (folds - 1))
-    return float(values.mean()), float(se), len(values) - 1
-
-
-def _cv_table(by_fold: pd.DataFrame, folds: int) -> pd.DataFrame:
-    rows = [_over_folds(column.to_numpy(), folds)[:2] for _, column in by_fold.items()]
-    table = pd.DataFrame(rows, by_fold.columns, ["concordance", "se"])
-    margin = critical_value(0.95, len(by_fold) - 1) * table["se"]
-    table.insert(0, "rank", table["concordance"].rank(method="min", ascending=False).astype(int))
-    table["ci_low"] = (table["concordance"] - margin).clip(lower=0)
-    table["ci_high"] = (table["concordance"] + margin).clip(upper=1)
-    return table.sort_values("rank", kind="stable")
-
-
-def _pair_of(frame: pd.DataFrame, pair: tuple[str, str], chance: float) -> tuple[Floats, Floats]:
-    second = np.full(len(frame), chance) if pair[1] == CHANCE else frame[pair[1]].to_numpy()
-    return frame[pair[0]].to_numpy(), second
-
-
-def _mean_percentiles(splits: list[Split], risks: list[Floats], repeats: int) -> Floats:
-    """Each fold has its own model and scale, so only ranks within a fold can be pooled."""
-    total = np.zeros((sum(map(len, splits[0])), risks[0].shape[1]))
-    for (_, rows), risk in zip(splits, risks, strict=False):
-        total[rows] += (pd.DataFrame(risk).rank().to_numpy() - 0.5) / len(rows)
-    return total / repeats
-
-
-def _sizes(training: Patients, independent: Patients | None) -> dict[str, Any]:
-    sizes: dict[str, Any] = {"patients": len(training.time), "events": int(training.event.sum())}
-    if independent is not None:
-        sizes["validation_patients"] = len(independent.time)
-        sizes["validation_events"] = int(independent.event.sum())
-    if training.expression is not None:
-        sizes["genes"] = training.expression.shape[1]
-    if training.clinical is not None:
-        sizes["clinical"] = ", ".join(map(str, training.clinical.columns))
+def _sizes(data: Dataset) -> dict[str, Any]:
+    sizes: dict[str, Any] = {"patients": data.training.patients, **data.training.outcome.counts}
+    if others := data.cohorts[1:]:
+        sizes["validation_patients"] = sum(cohort.patients for cohort in others)
+        sizes["validation_events"] = sum(cohort.outcome.counts["events"] for cohort in others)
+    if len(data.features):
+        sizes["genes"] = len(data.features)
+    if data.clinical is not None:
+        sizes["clinical"] = ", ".join(data.clinical.columns)
     return sizes

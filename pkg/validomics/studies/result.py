@@ -2,124 +2,77 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, cast
 
 import pandas as pd
 
-from validomics.base.estimates import Comparison, Estimate
 from validomics.base.inputs import listing
-from validomics.files.writing import FilePath, claim_folder, write_results
-from validomics.learners.grid.grid import CLINICAL
-from validomics.models import archive, frozen
-from validomics.studies.checks import BatchCheck, PermutationTest
-from validomics.studies.evidence import Evidence
+from validomics.files.source import FilePath
+from validomics.files.writing import claim_folder, write_results
+from validomics.models import archive
+from validomics.studies.answer import study_answer
+from validomics.studies.evaluation import Evaluation
+from validomics.studies.prognosis_result import Prognosis
 
 if TYPE_CHECKING:
     from validomics.reporting.figures import Plot
     from validomics.studies.learning import LearningCurve
 
-BEST = "best"
-Model = str | tuple[str, str]
 
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Study:
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Study(Evaluation):
     """How well an outcome can be predicted, and how sure that figure is.
 
+    It has the attributes and methods of `Evaluation` too. A part that does not apply is None.
+
     Attributes:
-        table: By (selector, classifier): `cv_auc`, `cv_se` (Nadeau–Bengio), `cv_sem` (the
-            paper's), `lpo_auc`, `lpo_se`, `size` (chosen on the whole training cohort),
-            `validation_auc`, `validation_se`, `validation_mean`, `training_sd` and `testing_sd`;
-            on request `batch_auc` and `permutation_p`. What was not run is NaN.
-        best: The same figures for the best of the grid: the procedure that picks selector,
-            classifier and size together in the inner loop. Quote this, not the table's top row.
-            Its `selector` and `classifier` are the picks on the whole training cohort.
+        comparison: By model, with the grid's best standing for the grid: `cv_auc` with `cv_se`,
+            `cv_low` and `cv_high`; `cv_sem` (MAQC-II's); `lpo_auc` and `lpo_se`; `size` (the
+            genes of the final model); `validation_auc` and `validation_se` on the first
+            validation cohort, with `validation_mean`, `training_sd` and `testing_sd`; on request
+            `batch_auc` and `permutation_p`. What was not run is NaN. Other outcomes have their
+            own metric in place of `auc`.
+        table: The same by (selector, classifier) where the grid was run, and else `comparison`.
+        best: The same for the best of the grid: the procedure that picks selector, classifier and
+            size together in the inner loop. Unlike the table's top row, it is not optimistic.
+            Without the grid it is the headline's row.
         rmse: How far `cv` and `bootstrap` estimates fall from `validation_mean`, over the grid.
-        clinical: With covariates, the table of the same classifiers without genes, and their best.
-        model: The best of the grid, frozen. A saved study keeps it unless it is scikit-learn's.
+        clinical: With covariates, the grid's classifiers without genes, and their best.
         by_size: By (selector, classifier, size): `inner_auc`, and `cv_auc` at that fixed size.
         information: Cumulative Fisher information of the training cohort.
-        predictions: The best of the grid's probability for each sample: for a training sample,
-            the mean over the resamples that held it out.
-        roc: Its ROC curves, by source (`held out` or `validation`).
-        performance: Its Brier score, sensitivity and specificity, by source.
-        calibration: Its predicted and observed shares, by source and fifth.
-        features: Every feature that selection could choose from.
-        signatures: By selector, the features of its best model on the whole training cohort.
-        rankings: By selector, its features in order, up to the largest size.
-        stability: Feature × selector: the share of outer resamples whose signature had it.
-        permutation: The permutation test, if one was asked for.
-        batches: The batch check, if batches were given.
-        notes: What was done to the input, in sentences.
-        settings: The settings and the seed.
-        versions: The software that ran the study.
-        evidence: The held-out results behind `estimate` and `compare`.
+        resampled_predictions: The headline's probability for a training sample, from each repeat.
+        predictions: For each sample, the mean of those, and the share that `called` it positive.
+        roc: The ROC curves of those probabilities, by source (`held out`, or a cohort's name).
+        performance: Their Brier score, sensitivity and specificity, by source.
+        calibration: Their predicted and observed shares, by source and fifth.
+        features: Every feature that a model could choose from.
+        signatures: By selector or model, its features on the whole training cohort.
+        rankings: The same, best first; a selector's run up to the largest size.
+        stability: Feature × selector or model: the share of outer resamples that had it.
     """
 
+    comparison: pd.DataFrame
     table: pd.DataFrame
     best: pd.Series
-    rmse: pd.Series
-    clinical: pd.DataFrame | None
-    model: frozen.FrozenModel | None
-    by_size: pd.DataFrame
-    information: pd.Series
-    predictions: pd.DataFrame
-    roc: pd.DataFrame
-    performance: pd.DataFrame
-    calibration: pd.DataFrame
+    rmse: pd.Series | None = None
+    clinical: pd.DataFrame | None = None
+    by_size: pd.DataFrame | None = None
+    information: pd.Series | None = None
+    resampled_predictions: pd.DataFrame | None = None
+    predictions: pd.DataFrame | None = None
+    roc: pd.DataFrame | None = None
+    performance: pd.DataFrame | None = None
+    calibration: pd.DataFrame | None = None
     features: pd.Index
     signatures: dict[str, list[Any]]
     rankings: dict[str, list[Any]]
     stability: pd.DataFrame
-    permutation: PermutationTest | None
-    batches: BatchCheck | None
-    notes: tuple[str, ...]
-    settings: dict[str, Any]
-    versions: dict[str, str]
-    evidence: Evidence
-
-    def estimate(self, model: Model = BEST, by: str | None = None) -> Estimate:
-        """One model's AUC with its standard error.
-
-        Args:
-            model: A (selector, classifier) pair or "selector/classifier"; "best" for the best of
-                the grid; "clinical" for the best without genes, or ("clinical", classifier).
-            by: "cv", "bootstrap" or "validation"; by default the bootstrap where it was run,
-                since the interval from CV is often too narrow when genes are selected.
-        """
-        return self.evidence.estimate(self._number(model), by or self.evidence.default_method)
-
-    def compare(self, a: Model, b: Model, by: str | None = None) -> Comparison:
-        """The AUC of `a` less that of `b`, paired on the same splits.
-
-        Models are named as for `estimate`. The default is the bootstrap where it was run, whose
-        standard error comes from the difference of the two models' influence values.
-        """
-        by = by or self.evidence.default_method
-        return self.evidence.compare(self._number(a), self._number(b), by)
 
     @property
-    def added_value(self) -> Comparison | None:
-        """With covariates, what the genes add: the best of the grid less the best without genes."""
-        return None if self.clinical is None else self.compare(BEST, CLINICAL)
-
-    def _number(self, model: Model) -> int:
-        names = ["/".join(pair) for pair in self.table.index] + [BEST]
-        if self.clinical is not None:
-            names += [f"{CLINICAL}/{name}" for name in self.clinical.index[:-1]] + [CLINICAL]
-        name = model if isinstance(model, str) else "/".join(model)
-        if name not in names:
-            raise ValueError(f"no model is named {name!r}; there are {listing(names[::-1], 12)}")
-        return names.index(name)
-
-    def predict(
-        self, X: Any, covariates: Any = None, *, threshold: float | None = None
-    ) -> pd.DataFrame:
-        """Apply the frozen model to new samples. See `FrozenModel.predict`."""
-        if self.model is None:
-            raise ValueError("this study's best classifier was scikit-learn's, so it was not saved")
-        return self.model.predict(X, covariates, threshold=threshold)
+    def answer(self) -> str:
+        """The result in words."""
+        return study_answer(self)
 
     def to_frame(self) -> pd.DataFrame:
         return self.table
@@ -155,63 +108,13 @@ class Study:
         claim_folder(folder, overwrite)
         write_results(folder, study_files(self, gene_sets, annotation, learning_curve), overwrite)
 
-    def to_bytes(self) -> bytes:
-        """The content of the file that `save` writes."""
-        whole = self.model is None or self.model.is_storable
-        return archive.to_bytes(self if whole else replace(self, model=None))
-
-    def save(self, path: FilePath, overwrite: bool = False) -> None:
-        """Write the study to one file, whole or not at all."""
-        archive.save(self.to_bytes(), path, overwrite)
-
-    @property
-    def answer(self) -> str:
-        """The result in words."""
-        wording = {
-            "cv": "by nested cross-validation",
-            "bootstrap": "by the bootstrap",
-            "validation": f"on {len(self.evidence.validation_positive)} independent samples",
-        }
-        figures = [
-            f"{_with_interval(self.estimate(BEST, by))} {wording[by]}"
-            for by in self.evidence.methods
-        ]
-        listed = " and ".join(filter(None, [", ".join(figures[:-1]), figures[-1]]))
-        outcome, n = self.settings["outcome"], len(self.evidence.positive)
-        inputs = (
-            "Expression predicts" if self.clinical is None else "Expression and covariates predict"
-        )
-        cohort = f"{n} samples"
-        if self.evidence.groups is not None:
-            cohort += f" in {self.settings['training groups']} groups"
-        sentences = [f"{inputs} {outcome} with an AUC of {listed}, when trained on {cohort}."]
-        if self.estimate(BEST, self.evidence.methods[-1]).confidence_interval().low <= 0.5:
-            which = "The last figure" if len(figures) > 1 else "That"
-            sentences.append(f"{which} is not clearly better than chance.")
-        if (gain := self.added_value) is not None:
-            sentences.append(f"Genes change the covariates' AUC by {_with_interval(gain, '+')}.")
-        if self.permutation is not None:
-            pvalue, count = self.permutation.pvalue, len(self.permutation.null)
-            floor = f", the least that {count:,} shuffles can give" * (pvalue < 1.5 / (count + 1))
-            sentences.append(f"The permutation p-value is {pvalue:.2g}{floor}.")
-        if self.batches is not None and self.batches.confounded:
-            sentences.append(repr(self.batches))
-        return " ".join(sentences)
-
     def __repr__(self) -> str:
-        pick = f"{self.best['selector']} + {self.best['classifier']}, size {self.best['size']}"
-        lines = [self.answer, f"Final model: {pick}.", *self.notes]
-        return "\n".join(lines)
+        size = int(self.comparison.loc[self.headline, "size"])
+        method = f"{self.best['selector']} + {self.best['classifier']}"
+        final = f"Final model: {method if self.headline == 'best' else self.headline}, size {size}."
+        return "\n".join([self.answer, final, *self.notes])
 
 
-def _with_interval(result: Estimate, sign: str = "") -> str:
-    low, high = result.confidence_interval()
-    interval = f"95% CI {low:{sign}.2f} to {high:{sign}.2f}" if low == low else result.reason
-    if low == high:  # perfect separation of a few cases is no certainty
-        interval = "no interval, as its standard error is 0"
-    return f"{result.estimate:{sign}.2f} ({interval})"
-
-
-def load_study(source: FilePath | bytes) -> Study:
-    """Open a study from the file that `Study.save` wrote, or from its bytes."""
-    return archive.load(source, Study)
+def load_study(source: FilePath | bytes) -> Study | Prognosis:
+    """Open a study or a prognosis from the file that its `save` wrote, or from its bytes."""
+    return cast(Study | Prognosis, archive.load(source, Study, Prognosis))

@@ -74,6 +74,12 @@ def survival_outcome(y: Any) -> tuple[Floats, Flags]:
     Returns:
         The times, and True where the event was seen, in the order of `y`.
     """
+    time, event = survival_columns(y).values()
+    return follow_up_times(time, time.name), event_indicator(event, name=event.name)
+
+
+def survival_columns(y: Any) -> dict[str, pd.Series]:
+    """The `time` and `event` of such a target, each under its own name and not yet checked."""
     if hasattr(y, "columns"):
         columns = {str(name): y[name] for name in y.columns}
     elif (array := np.asarray(y)).dtype.names:
@@ -85,11 +91,9 @@ def survival_outcome(y: Any) -> tuple[Floats, Flags]:
     else:
         raise ValueError("y must hold a time and an event for each patient, as two columns")
     plain = {name.strip().casefold(): name for name in columns}
-    if "time" in plain and "event" in plain:
-        time, event = columns[plain["time"]], columns[plain["event"]]
-        return follow_up_times(time, plain["time"]), event_indicator(event, name=plain["event"])
     table = pd.DataFrame(columns)
+    if "time" in plain and "event" in plain:
+        return {"time": table[plain["time"]], "event": table[plain["event"]]}
     endpoint = target_endpoint(table)
     time, event = endpoint.read(table)
-    flags = event_indicator(event, name=endpoint.event)
-    return follow_up_times(time, endpoint.time), flags
+    return {"time": time.rename(endpoint.time), "event": event.rename(endpoint.event)}

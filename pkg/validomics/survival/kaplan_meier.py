@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from validomics.base.estimates import critical_value
 from validomics.base.inputs import Floats
@@ -26,13 +27,19 @@ def kaplan_meier(time: Floats, event: Flags) -> pd.DataFrame:
     return pd.DataFrame({**counts, "survival": survival, **interval})
 
 
-def curves_by_risk(time: Floats, event: Flags, risks: pd.DataFrame) -> pd.DataFrame:
-    """The curves of each model's risk groups, one under another. Equal risks share a group."""
-    curves = {}
-    for model, risk in risks.items():
-        third = ((risk.rank().to_numpy() - 0.5) * len(GROUPS) / len(risk)).astype(int)
-        for group in np.unique(third):
-            curves[model, GROUPS[group]] = kaplan_meier(time[third == group], event[third == group])
+def thirds(percentiles: Floats) -> NDArray[np.str_]:
+    """The group of each percentile of risk, from 0 to 1."""
+    return np.array(GROUPS)[(percentiles * len(GROUPS)).astype(int).clip(0, len(GROUPS) - 1)]
+
+
+def curves_by_group(time: Floats, event: Flags, groups: pd.DataFrame) -> pd.DataFrame:
+    """The curves of each model's risk groups, one under another."""
+    curves = {
+        (model, group): kaplan_meier(time[members], event[members])
+        for model, labels in groups.items()
+        for group in GROUPS
+        if (members := labels.to_numpy() == group).any()
+    }
     table = pd.concat(curves.values(), ignore_index=True)
     keys = [key for key, curve in curves.items() for _ in range(len(curve))]
     return pd.concat([pd.DataFrame(keys, columns=["model", "risk"]), table], axis=1)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from validomics.base.containers import name_of
 from validomics.base.inputs import Codes, Floats, Ints, listing
 from validomics.data.labels import Flags, binary_outcome, label_key, label_vector, plain_label
-from validomics.data.outcomes.outcome import Columns, Outcome, fewest_for, groups_with
+from validomics.data.outcomes.outcome import Columns, Outcome, fewest_for, groups_with, unit_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,12 +60,23 @@ class BinaryOutcome(Outcome):
         count = int(self.positive.sum())
         return f"The positive class is {yes!r} ({count:,}), against {no!r} ({len(self) - count:,})."
 
+    @property
+    def request(self) -> dict[str, Any]:
+        return {"labels": self.labels, "threshold": float(self.positive.mean())}
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {"positives": int(self.positive.sum())}
+
     def usable(self, weights: Ints) -> Flags:
         drawn = weights > 0
-        return (drawn & self.positive).any(axis=-1) & (drawn & ~self.positive).any(axis=-1)
+        return np.asarray((drawn & self.positive).any(-1) & (drawn & ~self.positive).any(-1))
+
+    def scarcest(self, groups: Codes, weights: Ints | int = 1) -> int:
+        return min(groups_with(side, groups, weights) for side in (self.positive, ~self.positive))
 
     def require_size(self, groups: Codes, folds: int, nested: bool, purpose: str) -> None:
-        found, unit = min(groups_with(self.positive, groups), groups_with(~self.positive, groups))
+        found, unit = self.scarcest(groups), unit_of(groups)
         if found < (fewest := fewest_for(folds, nested)):
             raise ValueError(
                 f"the smaller class is too small for the folds: it has {found} training {unit}, "

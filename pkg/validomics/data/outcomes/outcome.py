@@ -13,6 +13,7 @@ from validomics.base.inputs import Codes, Floats, Ints
 from validomics.data.labels import Flags, is_missing
 
 Columns = Mapping[str, Any]  # the user's own vectors, under the names of their arguments
+_INNER_FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +70,27 @@ class Outcome:
         """A sentence on how the values were understood."""
         raise NotImplementedError
 
+    @property
+    def score_shape(self) -> tuple[int, ...]:
+        """The shape of one sample's score."""
+        return ()
+
+    @property
+    def request(self) -> dict[str, Any]:
+        """What predictions of it need to know: fields of `learners.links.Request`."""
+        return {}
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """What a table says of these samples, besides their number."""
+        return {}
+
     def usable(self, weights: Ints) -> Flags:
         """For each row of weights, whether those cases can be trained on and scored."""
+        raise NotImplementedError
+
+    def scarcest(self, groups: Codes, weights: Ints | int = 1) -> int:
+        """How many weighted groups hold the kind of case that folds would first run out of."""
         raise NotImplementedError
 
     def require_size(self, groups: Codes, folds: int, nested: bool, purpose: str) -> None:
@@ -78,19 +98,24 @@ class Outcome:
         raise NotImplementedError
 
     def take(self, rows: Codes | Flags) -> Self:
-        arrays = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        arrays: dict[str, Any] = {
+            k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)
+        }
         return replace(self, **arrays)
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
 
 
-def groups_with(members: Flags, groups: Codes) -> tuple[int, str]:
-    """How many groups hold such a sample, and what a message should call them."""
-    unit = "cases" if groups.max() + 1 == len(groups) else "groups"
-    return len(np.unique(groups[members])), unit
+def groups_with(members: Flags, groups: Codes, weights: Ints | int = 1) -> int:
+    """How many groups hold such a sample."""
+    return len(np.unique(groups[members & (weights > 0)]))
+
+
+def unit_of(groups: Codes) -> str:
+    return "cases" if groups.max() + 1 == len(groups) else "groups"
 
 
 def fewest_for(folds: int, nested: bool) -> int:
-    """With two to spare, an outer training set can still put one into each inner fold."""
-    return folds + 2 * nested
+    """An outer training set must still be able to put one into each inner fold."""
+    return max(folds, _INNER_FOLDS + -(-_INNER_FOLDS // (folds - 1))) if nested else folds

@@ -92,10 +92,7 @@ class SurvivalOutcome(Outcome):
 
     @property
     def response(self) -> Floats:
-        """Observed less expected events."""
-        _, at, leaving = np.unique(self.time, return_inverse=True, return_counts=True)
-        hazard = np.cumsum(np.bincount(at, self.event) / leaving[::-1].cumsum()[::-1])
-        return (self.event - hazard[at])[:, None]
+        return log_rank_scores(self.time, self.event)[:, None]
 
     @property
     def target(self) -> NDArray[Any]:
@@ -109,15 +106,29 @@ class SurvivalOutcome(Outcome):
             f"{self.labels[-1]!r} ({int(self.event.sum()):,} of {len(self):,})."
         )
 
+    @property
+    def counts(self) -> dict[str, int]:
+        return {"events": int(self.event.sum())}
+
     def usable(self, weights: Ints) -> Flags:
-        return ((weights > 0) & self.event).any(axis=-1)
+        return np.asarray(((weights > 0) & self.event).any(axis=-1))
+
+    def scarcest(self, groups: Codes, weights: Ints | int = 1) -> int:
+        return groups_with(self.event, groups, weights)
 
     def require_size(self, groups: Codes, folds: int, nested: bool, purpose: str) -> None:
-        if (events := groups_with(self.event, groups)[0]) < _EVENTS_PER_FOLD * folds:
+        if (events := self.scarcest(groups)) < _EVENTS_PER_FOLD * folds:
             raise ValueError(
                 f"{folds} folds need at least {_EVENTS_PER_FOLD * folds} events, and there are "
                 f"{events}: too few for {purpose}"
             )
+
+
+def log_rank_scores(time: Floats, event: Flags) -> Floats:
+    """Observed minus expected events of each patient: high for an early event."""
+    position, counts = np.unique(time, return_inverse=True, return_counts=True)[1:]
+    at_risk = np.cumsum(counts[::-1])[::-1]
+    return event - np.cumsum(np.bincount(position, event) / at_risk)[position]
 
 
 def survival_target(time: Floats, event: Flags) -> NDArray[np.void]:

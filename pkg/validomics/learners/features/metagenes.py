@@ -15,8 +15,9 @@ from sklearn.utils.validation import check_is_fitted
 from validomics.base.inputs import Floats, as_count, as_matrix, listing
 from validomics.learners.features.attractors import scan_attractors
 from validomics.learners.features.rules import MetageneRule
-from validomics.learners.survival.base import TableEncoding, column_medians
+from validomics.learners.survival.base import TableEncoding
 from validomics.learners.survival.tables import as_table, find_genes, select
+from validomics.preparation.imputation import column_medians
 
 # Cheng, Ou Yang and Anastassiou 2013: mitosis, mesenchymal transition and lymphocytes.
 _PUBLISHED = {

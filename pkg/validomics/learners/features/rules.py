@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from validomics.base.inputs import Floats
+from validomics.learners.survival.tables import as_table, select
 
 FEWEST_CORRELATED = 3
 
@@ -69,3 +71,17 @@ def _centred_ranks(values: Floats) -> Floats:
     ranks = pd.DataFrame(values).rank(axis=1).to_numpy()
     middle = ((ranks == ranks).sum(axis=1, keepdims=True) + 1) / 2
     return np.nan_to_num(ranks - middle)
+
+
+@dataclass(frozen=True, eq=False)
+class InstabilityRule:
+    """The share of the training cohort's `regions` whose log ratio passes `threshold`."""
+
+    regions: pd.Index
+    threshold: float
+
+    def values(self, copy_number: Any, name: str = "copy_number") -> Floats:
+        from validomics.learners.features.instability import genomic_instability
+
+        table = select(as_table(copy_number, name), self.regions, name)
+        return genomic_instability(table, self.threshold).to_numpy()

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from concurrent.futures import CancelledError
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from validomics.base import limits
-from validomics.base.inputs import Floats
-from validomics.data import splits
+from validomics.base.inputs import Codes, Floats, Ints
 from validomics.data.labels import Flags
-from validomics.data.splits import Codes, Ints
 from validomics.learners.grid import kernels
 from validomics.learners.grid.grid import KNN, Classifier, Grid
 from validomics.learners.grid.rules import fit_rule, standardisation
@@ -25,7 +22,7 @@ _TIE = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class GridFit:
     """What one training set gave. Scores above 0 call the positive class.
 
     Attributes:
@@ -34,7 +31,7 @@ class Fit:
         models: The (selector, classifier, size) positions of each pair's chosen size, then of
             the best of the grid: 3 × model.
         scores: Test case × selector × classifier × size.
-        inner_scores: The best of the grid's out-of-fold scores, inner fold × case.
+        inner_scores: Out-of-fold scores, inner fold × case × selector × classifier × size.
         inner_copies: Those cases' weights, negated for negatives and 0 for padding.
     """
 
@@ -67,14 +64,12 @@ class Engine:
         values: Features × samples: genes, then covariates; training cases, then any others.
         n_covariates: How many of the last features are in every model.
         positive: The class of each training case.
-        groups: The group number of each training case.
         stop: Set to 1 from another thread to end the work in hand.
     """
 
     values: Floats
     n_covariates: int
     positive: Flags
-    groups: Codes
     grid: Grid
     seed: int
     stop: NDArray[np.uint8] = field(default_factory=lambda: np.zeros(1, np.uint8))
@@ -83,23 +78,7 @@ class Engine:
     def n_genes(self) -> int:
         return len(self.values) - self.n_covariates
 
-    @property
-    def everyone(self) -> Ints:
-        return np.ones(len(self.positive), np.int32)
-
-    def without_genes(self) -> Engine:
-        return replace(self, grid=self.grid.without_genes())
-
-    def inner_folds(self, weights: Ints, rng: np.random.Generator) -> Ints:
-        """Training weights of the 5 × 5 inner folds, less any that leave a side with one class."""
-        folds = splits.fold_weights(self.positive, self.groups, weights, splits.INNER_REPEATS, rng)
-        usable = np.ones(len(folds), bool)
-        for members in (self.positive, ~self.positive):
-            in_training = folds[:, members].sum(axis=1)
-            usable &= (in_training > 0) & (in_training < weights[members].sum())
-        return folds[usable]
-
-    def fit(self, weights: Ints, inner_folds: Ints, test_rows: Codes) -> Fit:
+    def fit(self, weights: Ints, inner_folds: Ints, test_rows: Codes) -> GridFit:
         """Run the procedure on the weighted cases, and score `test_rows`."""
         every_fold = np.vstack([inner_folds, weights])
         genes = self.values[: self.n_genes]
@@ -116,13 +95,12 @@ class Engine:
         models = _choose(inner_auc)
 
         whole = signatures.pick(slice(None), slice(-1, None))
-        selector, classifier, size = models[:, -1]
-        return Fit(
+        return GridFit(
             signatures=whole.pick(slice(None), 0),
             inner_auc=inner_auc,
             models=models,
             scores=self._scores(weights[None], test_rows[None], whole)[0],
-            inner_scores=inner_scores[:, :, selector, classifier, size].copy(),
+            inner_scores=inner_scores,
             inner_copies=copies,
         )
 
@@ -157,14 +135,19 @@ class Engine:
                 out[:, :, :, c] -= 0.5
             elif c not in ours:
                 self._score_estimator(
-                    classifier, fold_weights, test_rows, signatures, out[:, :, :, c]
+                    list(self.grid.classifiers)[c],
+                    fold_weights,
+                    test_rows,
+                    signatures,
+                    out[:, :, :, c],
                 )
         self._end_if_stopped()
         return out
 
     def _score_estimator(
-        self, estimator: Any, fold_weights: Ints, test_rows: Codes, found: Signatures, out: Floats
+        self, name: str, fold_weights: Ints, test_rows: Codes, found: Signatures, out: Floats
     ) -> None:
+        estimator = self.grid.classifiers[name]
         for fold, selector in product(range(len(out)), range(len(self.grid.selectors))):
             rows = np.repeat(np.arange(len(self.positive)), fold_weights[fold])
             features = self.features(found.pick(selector, fold).up_to(self.grid.sizes[-1]))
@@ -174,26 +157,12 @@ class Engine:
                 Z = ((features - centre) * scale)[:, : self.n_covariates + size]
                 rule = fit_rule(estimator, Z[rows], self.positive[rows], self.seed)
                 out[fold, :, selector, position] = rule.scores(Z[np.maximum(test_rows[fold], 0)])
+        if not np.isfinite(out).all():
+            raise ValueError(f"the classifier {name!r} gave a missing or infinite score")
 
     def _end_if_stopped(self) -> None:
         if self.stop[0]:
             raise CancelledError
-
-
-def by_feature(genes: list[Floats], covariates: list[Floats]) -> Floats:
-    """The engine's layout: features in rows, the cohorts side by side."""
-    if len(genes) == 1 and not covariates[0].size and genes[0].flags.f_contiguous:
-        return genes[0].T
-    n_genes, edges = genes[0].shape[1], np.cumsum([0] + [len(block) for block in genes])
-    shape = n_genes + covariates[0].shape[1], edges[-1]
-    limits.require_memory(8 * shape[0] * shape[1], "the engine's copy of the matrix")
-    values = np.empty(shape)
-    for first, end, block, clinical in zip(edges, edges[1:], genes, covariates, strict=False):
-        for start in range(0, n_genes, 256):  # a transpose is quickest in pieces that fit in cache
-            stop = min(start + 256, n_genes)
-            values[start:stop, first:end] = block[:, start:stop].T
-        values[n_genes:, first:end] = clinical.T
-    return values
 
 
 def aucs(scores: Floats, signed_copies: Ints) -> Floats:

@@ -9,12 +9,16 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from validomics.base.containers import as_labelled
 from validomics.base.inputs import Floats, align, as_count, group_codes
+from validomics.data.dataset import by_feature
+from validomics.data.outcomes import BinaryOutcome
 from validomics.data.protection import refuse_protected_outcome
-from validomics.data.splits import Stream, generator
-from validomics.learners.grid.engine import Engine, by_feature
+from validomics.data.splits import Stream, generator, inner_folds
+from validomics.learners.grid.engine import Engine
 from validomics.learners.grid.grid import make_grid
-from validomics.models.frozen import fit_predictor
+from validomics.learners.grid.learner import fit_predictor
+from validomics.learners.learner import Inputs
 
 
 class SignatureClassifier(ClassifierMixin, BaseEstimator):
@@ -49,7 +53,7 @@ class SignatureClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit to samples in rows. The samples of a group stay together in the inner folds."""
         refuse_protected_outcome(X, y)
-        if hasattr(X, "iloc"):
+        if hasattr(X := as_labelled(X), "iloc"):
             (X, y, groups), _ = align(X=X, y=y, groups=groups)
         X, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
         check_classification_targets(y)
@@ -61,13 +65,16 @@ class SignatureClassifier(ClassifierMixin, BaseEstimator):
         codes = np.arange(len(y)) if groups is None else group_codes(groups, "groups")[0]
         grid = make_grid([self.selector], [self.classifier], self.sizes, X.shape[1])
         seed = as_count(self.random_state or 0, "random_state")
-        engine = Engine(by_feature([X], [X[:, :0]]), 0, classes == 1, codes, grid, seed)
+        engine = Engine(by_feature([X], [X[:, :0]]), 0, classes == 1, grid, seed)
+        everyone = np.ones(len(y), np.int32)
 
         folds = np.empty((0, len(y)), np.int32)
         if len(grid.sizes) > 1:
-            folds = engine.inner_folds(engine.everyone, generator(seed, Stream.FINAL))
-        fit = engine.fit(engine.everyone, folds, np.empty(0, np.intp))
-        self.predictor_ = fit_predictor(engine, fit)
+            folds = inner_folds(
+                BinaryOutcome("y", classes == 1), codes, everyone, generator(seed, Stream.FINAL)
+            )
+        fit = engine.fit(everyone, folds, np.empty(0, np.intp))
+        self.predictor_ = fit_predictor(engine, fit, -1, np.arange(len(y)))
         self.size_, self.selected_ = self.predictor_.size, self.predictor_.columns
         self.inner_auc_ = fit.inner_auc.ravel()
         return self
@@ -75,8 +82,8 @@ class SignatureClassifier(ClassifierMixin, BaseEstimator):
     def decision_function(self, X: Any) -> Floats:
         """Log odds; for an SVM its margin; for kNN the share of positive neighbours less ½."""
         check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, reset=False)
-        return self.predictor_.scores(X[:, self.selected_])
+        X = validate_data(self, as_labelled(X), dtype=np.float64, reset=False)
+        return self.predictor_.scores(Inputs(X[:, self.selected_], X[:, :0]))
 
     def predict(self, X: Any) -> Any:
         calls = self.decision_function(X) > 0
@@ -84,5 +91,6 @@ class SignatureClassifier(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
         tags.classifier_tags.multi_class = False
         return tags

@@ -9,10 +9,10 @@ from numbers import Real
 from typing import Any
 
 from validomics.base.inputs import as_count, listing
+from validomics.learners.learner import CLINICAL
 
 SELECTORS = ("welch", "decorrelated", "metagene", "bss_wss", "mean_difference")
 SIZES = tuple(range(2, 42, 3))
-CLINICAL = "clinical"  # the selector that picks no gene
 
 
 def _require_number(value: Any, name: str, *, allow_zero: bool = False) -> None:
@@ -130,11 +130,6 @@ class Grid:
     @property
     def shape(self) -> tuple[int, int, int]:
         return len(self.selectors), len(self.classifiers), len(self.sizes)
-
-    @property
-    def n_models(self) -> int:
-        """Each selector with each classifier, and then the best of the grid."""
-        return len(self.selectors) * len(self.classifiers) + 1
 
     def without_genes(self) -> Grid:
         return Grid({CLINICAL: None}, self.classifiers, (0,))

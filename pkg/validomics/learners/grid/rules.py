@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from validomics.base.inputs import Floats
-from validomics.base.seeding import seed_unseeded
+from validomics.base.seeding import seeded_copy
 from validomics.data.labels import Flags
 from validomics.learners.grid import kernels
 from validomics.learners.grid.grid import KNN, QDA, SVM, Classifier
@@ -86,7 +86,7 @@ def fit_rule(classifier: Any, Z: Floats, positive: Flags, seed: int) -> Rule:
     if not Z.shape[1]:
         return LinearRule(float(np.log(positive.sum() / (~positive).sum())), np.empty(0))
     if not isinstance(classifier, Classifier):
-        return EstimatorRule(_seeded_copy(classifier, seed).fit(Z, positive.astype(int)))
+        return EstimatorRule(seeded_copy(classifier, seed).fit(Z, positive.astype(int)))
     if isinstance(classifier, KNN):
         return NeighbourRule(int(classifier.k), Z, positive)
     _, fit = _run(classifier, Z, positive, Z[:1])
@@ -96,14 +96,6 @@ def fit_rule(classifier: Any, Z: Floats, positive: Flags, seed: int) -> Rule:
         support = np.flatnonzero(fit["duals"])
         return KernelRule(float(classifier.gamma), fit["bias"], fit["duals"][support], Z[support])
     return LinearRule(float(fit["coefficients"][0]), fit["coefficients"][1:])
-
-
-def _seeded_copy(estimator: Any, seed: int) -> Any:
-    from sklearn.base import clone
-
-    copy = clone(estimator)
-    seed_unseeded(copy, seed % 2**32)
-    return copy
 
 
 def _run(

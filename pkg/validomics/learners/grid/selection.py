@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from validomics.base.inputs import Floats
+from validomics.base.inputs import Floats, Ints
 from validomics.data.labels import Flags
-from validomics.data.splits import Ints
 from validomics.learners.grid import kernels
 from validomics.learners.grid.grid import Grid
 

@@ -16,6 +16,7 @@ from validomics.data.labels import Flags
 from validomics.data.protection import refuse_protected_outcome
 from validomics.learners.survival.rules import RiskRule
 from validomics.learners.survival.tables import as_table, select
+from validomics.preparation.imputation import column_medians
 from validomics.survival.follow_up import survival_outcome
 from validomics.survival.scorer import concordance_scorer
 
@@ -33,23 +34,11 @@ def training_data(X: Any, y: Any) -> tuple[pd.DataFrame, Floats, Flags]:
     return as_table(labelled), time, event
 
 
-def survival_target(time: Floats, event: Flags) -> np.ndarray:
-    """A `y` that scikit-survival's estimators take too."""
-    return np.asarray(np.rec.fromarrays([event, time], dtype=[("event", bool), ("time", float)]))
-
-
 def merge_near_times(time: Floats) -> Floats:
     """Make times equal that differ only by rounding, as 0.1 + 0.2 and 0.3 do."""
     distinct, position = np.unique(time, return_inverse=True)
     first = np.diff(distinct, prepend=-np.inf) > _TIME_TOLERANCE * distinct.mean()
     return time if first.all() else distinct[first][np.cumsum(first)[position] - 1]
-
-
-def log_rank_scores(time: Floats, event: Flags) -> Floats:
-    """Observed minus expected events of each patient: high for an early event."""
-    position, counts = np.unique(time, return_inverse=True, return_counts=True)[1:]
-    at_risk = np.cumsum(counts[::-1])[::-1]
-    return event - np.cumsum(np.bincount(position, event) / at_risk)[position]
 
 
 def standardise(matrix: Floats) -> tuple[Floats, Floats, Floats]:
@@ -106,13 +95,6 @@ class TableEncoding:
             return np.empty((len(table), 0))
         block = table if self._numeric.all() else table.loc[:, self._numeric]
         return as_matrix(block, "X", allow_missing=True)
-
-
-def column_medians(matrix: Floats) -> Floats:
-    """Column medians that skip gaps; 0 for an empty column."""
-    ordered = np.sort(matrix.T, axis=1)  # NaN goes last
-    seen, columns = np.count_nonzero(ordered == ordered, axis=1), np.arange(len(ordered))
-    return np.nan_to_num((ordered[columns, (seen - 1) // 2] + ordered[columns, seen // 2]) / 2)
 
 
 class RiskEstimator(BaseEstimator):

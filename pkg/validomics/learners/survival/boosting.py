@@ -8,7 +8,6 @@ from typing import Self
 import numpy as np
 
 from validomics._core.trees import CoxBooster
-from validomics.base.extras import install_advice
 from validomics.base.inputs import Floats, as_count
 from validomics.data.labels import Flags
 from validomics.learners.survival.base import RiskModel, merge_near_times
@@ -89,10 +88,3 @@ class BoostedCox(RiskModel):
             losses = np.append(losses, np.sum([own.add(more)[1] for own in folds], axis=0))
             best = int(losses.argmin()) + 1
         return best
-
-
-def load_xgboost() -> None:
-    try:
-        import xgboost  # noqa: F401
-    except ImportError:
-        raise ImportError(f"boosted Cox models need XGBoost; {install_advice('boost')}") from None

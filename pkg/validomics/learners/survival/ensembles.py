@@ -13,26 +13,16 @@ from sklearn.utils.validation import check_is_fitted
 from validomics.base.inputs import Floats, as_vector, listing
 from validomics.data.clinical import ClinicalEncoding
 from validomics.data.labels import binary_outcome, label_key
+from validomics.data.outcomes.survival import survival_target
 from validomics.files import find_column
 from validomics.learners.features.metagenes import GeneLists, Metagenes
-from validomics.learners.survival.base import (
-    RiskEstimator,
-    RiskModel,
-    standardise,
-    survival_target,
-    training_data,
-)
+from validomics.learners.mean_rank import percentiles
+from validomics.learners.survival.base import RiskEstimator, RiskModel, standardise, training_data
 from validomics.learners.survival.boosting import BoostedCox
 from validomics.learners.survival.cox import CoxRegression
 from validomics.learners.survival.neighbours import SurvivalNeighbours
 from validomics.learners.survival.tables import as_table, select
 from validomics.learners.survival.winner_rule import ReceptorStatus, WinnerInputs, WinnerRule
-
-
-def percentiles(training: Floats, risks: Floats) -> Floats:
-    """The mid-rank of each risk among the training risks, from 0 to 1 and linear between them."""
-    values, counts = np.unique(training, return_counts=True)
-    return np.interp(risks, values, (np.cumsum(counts) - counts / 2) / len(training))
 
 
 def training_risks(model: Any, X: Any) -> Floats:

@@ -6,7 +6,8 @@ from typing import Self
 
 from validomics.base.inputs import Floats
 from validomics.data.labels import Flags
-from validomics.learners.survival.base import RiskModel, log_rank_scores
+from validomics.data.outcomes.survival import log_rank_scores
+from validomics.learners.survival.base import RiskModel
 from validomics.learners.trees.growing import grow_forest
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from validomics.base.inputs import Floats, as_count
 from validomics.data.labels import Flags
-from validomics.learners.survival.base import RiskModel, log_rank_scores, standardise
+from validomics.data.outcomes.survival import log_rank_scores
+from validomics.learners.survival.base import RiskModel, standardise
 from validomics.learners.survival.rules import SurvivalNeighbourRule
 from validomics.survival.concordance import column_concordance
 

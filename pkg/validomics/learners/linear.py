@@ -1,0 +1,28 @@
+"""A signature that a reader can print: one coefficient for each input."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from validomics.base.inputs import Floats
+from validomics.learners.learner import Inputs, Predictor
+
+
+@dataclass(frozen=True, eq=False)
+class LinearPredictor(Predictor):
+    """Score = `intercept` + Σ `coefficients` × inputs: the covariates, then the genes."""
+
+    intercept: float
+    coefficients: Floats
+
+    def scores(self, inputs: Inputs) -> Floats:
+        # Unlike BLAS, this gives equal patients equal scores to the last bit: ties count.
+        terms = np.multiply(inputs.matrix, self.coefficients, order="C")
+        return self.intercept + terms.sum(axis=1)
+
+    def to_frame(self, covariates: list[str], genes: list[Any]) -> pd.DataFrame:
+        return super().to_frame(covariates, genes).assign(coefficient=self.coefficients)

@@ -1,0 +1,66 @@
+"""From a model's scores to what is expected of a patient."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from validomics.base.inputs import Floats
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """What a prediction is wanted for.
+
+    Attributes:
+        labels: The classes, the positive one last.
+        threshold: A probability above this calls the positive class.
+        horizons: The times by which risks are wanted.
+    """
+
+    labels: tuple[Any, ...] = ()
+    threshold: float = np.nan
+    horizons: Sequence[float] = ()
+
+
+class Link:
+    """A frozen dataclass of plain data, fitted on the training set with its model."""
+
+    def calibrated(self, scores: Floats, request: Request) -> Floats:
+        """Samples × the figures that metrics read, on a scale that all resamples share."""
+        raise NotImplementedError
+
+    def columns(self, scores: Floats, request: Request) -> dict[str, NDArray[Any] | list[Any]]:
+        """The columns of a table of predictions."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Calibration(Link):
+    """Log odds = intercept + slope × score."""
+
+    intercept: float = 0.0
+    slope: float = 1.0
+
+    def log_odds(self, scores: Floats) -> Floats:
+        return self.intercept + self.slope * scores
+
+    def probabilities(self, scores: Floats) -> Floats:
+        return expit(self.log_odds(scores))
+
+    def calibrated(self, scores: Floats, request: Request) -> Floats:
+        """One column: the log odds."""
+        return self.log_odds(scores)[:, None]
+
+    def columns(self, scores: Floats, request: Request) -> dict[str, NDArray[Any] | list[Any]]:
+        probability = self.probabilities(scores)
+        predicted = [request.labels[int(call)] for call in probability > request.threshold]
+        return {"score": scores, "probability": probability, "predicted": predicted}
+
+    def after(self, first: Calibration) -> Calibration:
+        return Calibration(self.intercept + self.slope * first.intercept, self.slope * first.slope)

@@ -1,0 +1,216 @@
+"""What every recipe returns: models, how good each is, and how sure that figure is."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from validomics.base.estimates import Comparison, Estimate
+from validomics.base.inputs import listing
+from validomics.data.outcomes import Outcome
+from validomics.files.source import FilePath
+from validomics.metrics.catalogue import metrics_for
+from validomics.metrics.metric import Metric, Scoring
+from validomics.models import archive
+from validomics.models.frozen import FrozenModel
+from validomics.resampling.evidence import Evidence, HeldOut
+from validomics.studies.checks import BatchCheck, PermutationTest
+
+CHANCE = "chance"
+INTERNAL = ("cv", "bootstrap")
+ModelName = str | tuple[str, str]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Evaluation:
+    """The part of a result that is the same for every outcome.
+
+    Attributes:
+        kind: The kind of outcome.
+        outcome: The training cohort's.
+        names: Every model that was judged.
+        headline: The one that the answer quotes, which was named before any was fitted.
+        compared: The two models whose difference is the added value, if there are such.
+        models: Each model by name, trained on the whole training cohort and frozen. A saved
+            result lacks those that hold a user's own estimator.
+        frequencies: By model, the share of the outer folds in which it had each gene.
+        permutation: The permutation test, if one was asked for.
+        batches: The batch check, if batches were given.
+        left_out: The reason, by cohort and sample.
+        caveats: Sentences of the answer on what undermines it.
+        notes: What was inferred, left out or filled in, in sentences.
+        settings: The settings and the seed.
+        versions: The software that ran it.
+        scoring: The settings of the metrics.
+        evidence: The held-out results behind `estimate` and `compare`, by what gave them: `cv`,
+            `bootstrap`, and each validation cohort. The first is the default.
+    """
+
+    kind: str
+    outcome: Outcome | None
+    names: tuple[str, ...]
+    headline: str
+    compared: tuple[str, str] | None
+    models: dict[str, FrozenModel]
+    frequencies: dict[str, pd.Series]
+    permutation: PermutationTest | None
+    batches: BatchCheck | None
+    left_out: pd.Series | None
+    caveats: tuple[str, ...]
+    notes: tuple[str, ...]
+    settings: dict[str, Any]
+    versions: dict[str, str]
+    scoring: Scoring
+    evidence: dict[str, Evidence]
+
+    @property
+    def model(self) -> FrozenModel | None:
+        """The headline's model, frozen."""
+        return self.models.get(self.headline)
+
+    @property
+    def cohorts(self) -> list[str]:
+        """The names of the validation cohorts."""
+        return [name for name in self.evidence if name not in INTERNAL]
+
+    def metric(self, name: str | None = None) -> Metric:
+        """One of `metrics()` by name; by default the headline's."""
+        metrics = self.metrics()
+        if name is not None and name not in metrics:
+            raise ValueError(f"there is no metric {name!r}; there are {listing(metrics, 30)}")
+        return metrics[name or next(iter(metrics))]
+
+    def metrics(self) -> dict[str, Metric]:
+        return metrics_for(self.kind, self.scoring)
+
+    def estimate(
+        self, model: ModelName | None = None, by: str | None = None, metric: str | None = None
+    ) -> Estimate:
+        """One model's figure, with its interval.
+
+        Args:
+            model: One of `names`; by default the headline's. A model of the grid is
+                "selector/classifier" or that pair, "best" is the best of the grid, and "clinical"
+                is the model without genes.
+            by: "cv", which is the default; "validation" or a validation cohort's name; or
+                "bootstrap", MAQC-II's estimate for models trained on 63% of the patients.
+            metric: One of `metrics()`; by default the first.
+        """
+        number, measure = self._number(model), self.metric(metric)
+        return self._evidence(by, measure, number).estimate(measure, number)
+
+    def compare(
+        self, a: ModelName, b: ModelName, by: str | None = None, metric: str | None = None
+    ) -> Comparison:
+        """The figure of `a` less that of `b`, paired on the same splits; `b` may be "chance".
+
+        The arguments are those of `estimate`.
+        """
+        first, measure = self._number(a), self.metric(metric)
+        if b == CHANCE and CHANCE not in self.names:
+            if measure.chance is None:
+                raise ValueError(f"{measure.label} has no value for chance; name a second model")
+            return self._evidence(by, measure, first).compare(measure, first, None, 1)
+        second = self._number(b)
+        lean = self._adds_genes(first, second) - self._adds_genes(second, first)
+        return self._evidence(by, measure, first, second).compare(measure, first, second, lean)
+
+    @property
+    def added_value(self) -> Comparison | None:
+        """What the genes add to the clinical variables: the first of `compared` less the second."""
+        return None if self.compared is None else self.compare(*self.compared)
+
+    @property
+    def folds(self) -> pd.DataFrame | None:
+        """Sample × repeat: the fold that held it out. Give it as `folds` to run on the same."""
+        if not isinstance(cv := self.evidence.get("cv"), HeldOut):
+            return None
+        repeats = pd.RangeIndex(1, len(cv.folds) + 1, name="repeat")
+        return pd.DataFrame(cv.folds.T.astype(int) + 1, cv.ids, repeats)
+
+    @property
+    def held_out(self) -> pd.DataFrame | None:
+        """Each model's score by repeat, fold and sample, from the fit that never saw the sample."""
+        if not isinstance(cv := self.evidence.get("cv"), HeldOut):
+            return None
+        repeats, n = cv.folds.shape
+        levels = {
+            "repeat": np.arange(1, repeats + 1).repeat(n),
+            "fold": cv.folds.ravel().astype(int) + 1,
+            "sample": cv.ids.to_flat_index()[np.tile(np.arange(n), repeats)],
+        }
+        columns = list(self.names)
+        if cv.scores.ndim > 3:
+            columns = [f"{name}: {label}" for name in self.names for label in self.scoring.labels]
+        index = pd.MultiIndex.from_arrays(list(levels.values()), names=list(levels))
+        return pd.DataFrame(cv.scores.reshape(repeats * n, -1), index, columns)
+
+    def coefficients(self, model: ModelName | None = None) -> pd.DataFrame:
+        """A final model's inputs as in `FrozenModel.to_frame`, with each gene's `frequency`."""
+        name = self.names[self._number(model)]
+        table = self._frozen(name).to_frame()
+        if name in self.frequencies:
+            genes = table.index.isin(self._frozen(name).genes)
+            shares = self.frequencies[name].groupby(level=0).max().reindex(table.index).fillna(0)
+            table["frequency"] = shares.where(genes)
+        return table
+
+    def predict(
+        self,
+        X: Any = None,
+        covariates: Any = None,
+        *,
+        model: ModelName | None = None,
+        **options: Any,
+    ) -> pd.DataFrame:
+        """Apply a final model, by default the headline's. See `FrozenModel.predict`."""
+        return self._frozen(self.names[self._number(model)]).predict(X, covariates, **options)
+
+    def to_bytes(self) -> bytes:
+        """The content of the file that `save` writes."""
+        return archive.to_bytes(self.storable())
+
+    def storable(self) -> Self:
+        return replace(self, models={k: m for k, m in self.models.items() if m.is_storable})
+
+    def save(self, path: FilePath, overwrite: bool = False) -> None:
+        """Write the result to one file, whole or not at all. `load_study` opens it."""
+        archive.save(self.to_bytes(), path, overwrite)
+
+    def _frozen(self, name: str) -> FrozenModel:
+        if name not in self.models:
+            raise ValueError(
+                f"the model {name!r} was not saved with this result: it held an estimator such as "
+                "scikit-learn's, or the version that saved it kept no such model"
+            )
+        return self.models[name]
+
+    def _number(self, model: ModelName | None) -> int:
+        name = "/".join(model) if isinstance(model, tuple | list) else model
+        if name is None or (name == "best" and name not in self.names):
+            name = self.headline
+        if name not in self.names:
+            ordered = sorted(self.names, key=lambda name: "/" in name)
+            raise ValueError(f"no model is named {name!r}; there are {listing(ordered, 12)}")
+        return self.names.index(name)
+
+    def _evidence(self, by: str | None, metric: Metric, *models: int) -> Evidence:
+        if by == "validation" and len(self.cohorts) == 1:
+            by = self.cohorts[0]
+        by = by or next(iter(self.evidence))
+        if by not in self.evidence:
+            raise ValueError(f"this study has results by {listing(self.evidence, 12)}, not {by!r}")
+        for model in models:
+            if not self.evidence[by].measures(metric, model):
+                raise ValueError(f"{by!r} gives no {metric.label} for {self.names[model]!r}")
+        return self.evidence[by]
+
+    def _adds_genes(self, first: int, second: int) -> bool:
+        names = self.names[first], self.names[second]
+        if names == self.compared:
+            return True
+        with_genes, without = (self.models.get(name) for name in names)
+        return bool(with_genes and without and with_genes.features and not without.features)
