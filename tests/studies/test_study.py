@@ -158,7 +158,7 @@ BAD_CALLS = {
     "bootstraps must be": {"bootstraps": -1},
     "nothing would be estimated": {"repeats": 0, "bootstraps": 0},
     "needs repeats": {"repeats": 0, "permutations": 9},
-    "needs about .* of memory": {"bootstraps": 10**9},
+    "needs about .* of memory": {"bootstraps": 10**7},
     "every pair of 40 samples": {"bootstraps": 10**12},
     "one score for each": {"selectors": [lambda X, y: [1.0]]},
 }

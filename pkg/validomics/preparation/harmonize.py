@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from validomics._core import group_moments as kernel
-from validomics.base.inputs import Floats
-from validomics.data.splits import Codes, Ints
+from validomics.base.inputs import Codes, Floats, Ints
 from validomics.preparation.linear import keep, sample_totals, well_counted
 from validomics.preparation.memo import Memo
 from validomics.preparation.steps import FittedStep, Origins, Step

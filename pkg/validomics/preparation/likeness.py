@@ -12,8 +12,7 @@ from typing import Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from validomics.base.inputs import Floats
-from validomics.data.splits import Codes
+from validomics.base.inputs import Codes, Floats
 
 Reasons = NDArray[np.object_]  # a sentence for each sample; empty where there is nothing to say
 

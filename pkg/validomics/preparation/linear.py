@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from validomics._core import counts as kernel
-from validomics.base.inputs import Floats
-from validomics.data.splits import Codes, Ints
+from validomics.base.inputs import Codes, Floats, Ints
 from validomics.preparation.memo import Memo
 from validomics.preparation.steps import FittedStep, Origins, Step
 from validomics.preparation.tmm import library_sizes
