@@ -177,6 +177,9 @@ def test_unsafe_arrangements_are_refused(contest, tmp_path):
     copied = contest.expression.copy()
     copied.iloc[1] = copied.iloc[0]
     refused("'P0', 'P1'", expression=copied)
+    vials = {"P0": "TCGA-AB-1000-01A", "P1": "TCGA-AB-1000-01B"}
+    labelled = {name: part for name, part in contest.arguments.items() if name != "entries"}
+    refused("one patient's", **{name: part.rename(vials) for name, part in labelled.items()})
     refused("but that is 'hidden'", phases=["hidden", "new"], live=True)
     refused("final must be the last", final="hidden")
     refused("new set has an outcome", time=contest.time.mask(contest.split == "new"))

@@ -19,6 +19,7 @@ from validomics.challenge.rerun.rounds import Round
 from validomics.challenge.rerun.store import Store
 from validomics.challenge.result import Leaderboard
 from validomics.challenge.submissions import Rejection, enrolled
+from validomics.data.splits import Stream, fold_weights, generator
 from validomics.survival.concordance import column_concordance
 
 _LOG_LINES = 12
@@ -89,13 +90,11 @@ class Contest:
 
     def cross_validate(self, seed: int) -> None:
         """Each fold's model has its own scale, so risks are kept as ranks within the fold."""
-        from sklearn.model_selection import StratifiedGroupKFold
-
-        everyone = self.patients
-        folds = StratifiedGroupKFold(5, shuffle=True, random_state=seed)
-        splits = folds.split(everyone.time, everyone.event, everyone.groups)
-        for number, (known, held_out) in enumerate(splits, 1):
-            self.play(f"fold {number}", known, held_out)
+        everyone, rng = self.patients, generator(seed, Stream.CV, 0)
+        strata, weights = everyone.event.astype(np.intp), np.ones(len(everyone.index), np.int32)
+        for number, trains in enumerate(fold_weights(strata, everyone.groups, weights, 1, rng), 1):
+            held_out = np.flatnonzero(trains == 0)
+            self.play(f"fold {number}", np.flatnonzero(trains), held_out)
             for name, ranks in self._risks(held_out).rank().items():
                 self.risks[name][held_out] = (ranks - 0.5) / len(ranks)
 
