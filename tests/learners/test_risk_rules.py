@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import validomics as vo
+from validomics.learners.survival.rules import CoxRule
 from validomics.models import archive
 
 LISTS = {"MES": ["G0", "G1", "G2"], "LYM": ["G9", "G2", "G4"]}
@@ -94,3 +95,17 @@ def test_hazard_ratios_equal_coxphs(simulate, rscript, tmp_path):
     table = vo.CoxRegression().fit(X, cohort.y).to_frame(0.9)
     ours = table[["hazard_ratio", "ci_low", "ci_high", "pvalue"]]
     np.testing.assert_allclose(ours, expected, rtol=1e-5)
+
+
+@pytest.mark.kernel
+def test_a_cox_score_has_the_same_bits_in_any_layout():
+    random = np.random.default_rng(0)
+    X, (centre, slopes) = random.normal(size=(37, 50)), random.normal(size=(2, 50))
+    rule = CoxRule(centre, slopes, slopes)
+    scores = rule.scores(X)
+    np.testing.assert_allclose(scores, (X - centre) @ slopes)
+    assert np.array_equal(rule.scores(X[:, :9], X[:, :0], np.asfortranarray(X[:, 9:])), scores)
+    assert np.array_equal(rule.scores(X[::-3]), scores[::-3])
+    assert rule.scores(X[5:6]) == scores[5]
+    with pytest.raises(ValueError, match="50 inputs, but got 49"):
+        rule.scores(X[:, 1:])

@@ -70,9 +70,18 @@ def test_clinical_cox_on_metabric(metabric, rscript, tmp_path):
     np.testing.assert_allclose(model.coef_, expected, rtol=1e-6)
 
 
-def test_forest_is_as_good_as_ranger_on_metabric(metabric):
-    forest = SurvivalForest(trees=100).fit(*metabric["train"])
-    assert forest.score(*metabric["test"]) > 0.66  # ranger scores 0.665
+def test_forest_is_as_good_as_ranger_on_metabric(metabric, rscript, tmp_path):
+    medians = metabric["train"][0].median()
+    for name, (X, y) in metabric.items():
+        y.join(X.fillna(medians)).to_csv(tmp_path / f"{name}.csv", index=False)
+    code = """setwd(commandArgs(TRUE)[1]); d <- read.csv("train.csv")
+    forest <- ranger::ranger(x = d[-(1:2)], y = survival::Surv(d$os_months, d$os_event), seed = 1,
+      num.trees = 100, min.node.size = 20, splitrule = "maxstat", oob.error = FALSE, num.threads = 1)
+    cat(rowSums(predict(forest, read.csv("test.csv"), num.threads = 1)$chf))"""
+    X, y = metabric["test"]
+    theirs = concordance(y["os_months"], y["os_event"], np.loadtxt([rscript(code, tmp_path)]))
+    # Either forest's C moves by about 0.002 with its seed.
+    assert SurvivalForest().fit(*metabric["train"]).score(X, y) > theirs.estimate - 0.005
 
 
 @pytest.mark.parametrize("learner", LEARNERS, ids=lambda learner: type(learner).__name__)
@@ -115,6 +124,26 @@ def test_the_automatic_penalty_suits_no_few_and_many_effects():
         automatic, *fixed = (model.score(X[250:], y[250:]) for model in models)
         assert automatic > max(fixed) + (0.03 if genes == 2 else -0.015)
         assert sorted(models[0].released_) == ([1, 2] if genes == 2 else [])
+
+
+@pytest.mark.parametrize("genes", [1, 12, 700])
+def test_the_automatic_penalty_maximises_the_evidence(genes):
+    random = np.random.default_rng(genes)
+    X = random.normal(size=(60, 1 + genes))
+    time = random.exponential(np.exp(-X[:, 0] - X[:, 1:].sum(axis=1) / genes**0.5))
+    event = random.random(60) < 0.8
+    Z = (X - X.mean(axis=0)) / X.std(axis=0, ddof=1)
+    shares = (time >= time[event, None]) * np.exp(
+        CoxRegression().fit_matrix(X[:, :1], time, event).predict_matrix(X[:, :1])
+    )
+    shares /= shares.sum(axis=1, keepdims=True)
+    A = Z.T @ (np.diag(shares.sum(axis=0)) - shares.T @ shares) @ Z
+    values, vectors = np.linalg.eigh(A[1:, 1:] - np.outer(A[0, 1:], A[0, 1:]) / A[0, 0])
+    u = (event - shares.sum(axis=0)) @ Z[:, 1:] @ vectors
+    tried = np.geomspace(genes / 2, 100 * values.sum(), 200)[:, None]
+    evidence = (u**2 / (values + tried) - np.log1p(values / tried)).sum(axis=1)
+    model = CoxRegression("auto", [genes]).fit_matrix(X[:, ::-1], time, event)
+    assert model.penalty_ == pytest.approx(tried[evidence.argmax(), 0])
 
 
 def test_cox_on_columns_that_say_nothing_or_everything(simulate):

@@ -14,8 +14,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from validomics.base.inputs import Floats, listing
 from validomics.data.labels import Flags
-from validomics.learners.survival import partial_likelihood
 from validomics.learners.survival.base import RiskModel, merge_near_times, standardise
+from validomics.learners.survival.partial_likelihood import Likelihood, maximise
+from validomics.learners.survival.ridge import ShrunkColumns, fit_adaptive_ridge, fit_ridge
 from validomics.learners.survival.rules import CoxRule
 
 # A column is aliased if those before it leave less than this share of its variance.
@@ -65,39 +66,50 @@ class CoxRegression(RiskModel):
 
     def fit_matrix(self, matrix: Floats, time: Floats, event: Flags) -> Self:
         free = self._free_columns(matrix.shape[1])
-        standard, centre, scale = standardise(matrix)
-        if (count := np.isfinite(scale[free]).sum()) >= len(matrix):
+        shrunk = None
+        if not free.all():
+            # Free columns usually come first, and then the genes need no copy.
+            first = int(free.sum())
+            others = matrix[:, first:] if free[:first].all() else matrix[:, ~free]
+            shrunk = ShrunkColumns(others, np.arange(len(matrix)))
+        self.fit_parts(matrix[:, free], shrunk, time, event)
+        order = np.argsort(~free, kind="stable")
+        place = np.argsort(order)
+        self.coef_, self.released_ = self.coef_[place], order[self.released_]
+        self.rule_ = CoxRule(self.rule_.centre[place], self.coef_, self.se_)
+        return self
+
+    def fit_parts(
+        self, free: Floats, shrunk: ShrunkColumns | None, time: Floats, event: Flags
+    ) -> Self:
+        """`fit_matrix` for the unpenalised columns, and after them the penalised ones."""
+        standard, centre, scale = standardise(np.ascontiguousarray(free))
+        if (count := np.isfinite(scale).sum()) >= len(time):
             raise ValueError(
-                f"{count:,} unpenalised columns are too many for {len(matrix):,} patients; "
+                f"{count:,} unpenalised columns are too many for {len(time):,} patients; "
                 "use fewer, or set penalty='auto'"
             )
         time = merge_near_times(time)
         at_risk = time >= time[event].min(initial=time.max())  # nobody else enters the likelihood
-        aliased = np.flatnonzero(free)[_aliased(standard[:, free][at_risk])]
+        aliased = _aliased(standard[at_risk])
         standard[:, aliased], scale[aliased] = 0, np.inf
-        likelihood = partial_likelihood.Likelihood(time, event)
-        self.se_ = np.full(len(free), np.nan)
+        likelihood = Likelihood(time, event)
         self.penalty_, released = 0.0, list[int]()
-        if free.all():
-            fit = partial_likelihood.maximise(likelihood, standard, np.zeros(len(free)))
-            curvature = likelihood.information(standard, fit.coefficients)
-            self.se_ = _standard_errors(curvature) / scale
+        if shrunk is None:
+            fit = maximise(likelihood, standard, np.zeros(len(scale)))
+            self.se_ = _standard_errors(likelihood.information(standard, fit.coefficients)) / scale
         else:
-            # Free columns usually come first, and then the genes need no copy.
-            first = int(free.sum())
-            shrunk = standard[:, first:] if free[:first].all() else standard[:, ~free]
-            problem = likelihood, standard[:, free], shrunk
             if self.penalty == "auto":
-                fit, self.penalty_, released = partial_likelihood.fit_adaptive_ridge(
-                    *problem, event
+                fit, self.penalty_, released = fit_adaptive_ridge(
+                    likelihood, standard, shrunk, event
                 )
             else:
-                fit, self.penalty_ = partial_likelihood.fit_ridge(*problem, float(self.penalty))
-        self.released_ = np.flatnonzero(~free)[released]
-        self.coef_ = np.empty(len(free))
-        self.coef_[np.argsort(~free, kind="stable")] = fit.coefficients
-        self.coef_ /= scale
-        self.finite_, self.rule_ = fit.finite, CoxRule(centre, self.coef_, self.se_)
+                fit, self.penalty_ = fit_ridge(likelihood, standard, shrunk, float(self.penalty))
+            centre, scale = np.append(centre, shrunk.centre), np.append(scale, shrunk.scale)
+            self.se_ = np.full(len(scale), np.nan)
+        self.released_ = free.shape[1] + np.array(released, np.intp)
+        self.coef_, self.finite_ = fit.coefficients / scale, fit.finite
+        self.rule_ = CoxRule(centre, self.coef_, self.se_)
         return self
 
     def to_frame(self, level: float = 0.95) -> pd.DataFrame:

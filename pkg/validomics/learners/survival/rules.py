@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from validomics._core.linear import add_terms
 from validomics.base.estimates import critical_value
 from validomics.base.inputs import Floats
 from validomics.learners.trees.rule import TreeRule
 
-_VALUES_A_BLOCK = 1 << 17
 _PATIENTS_A_BLOCK = 128
 
 
@@ -31,12 +31,14 @@ class CoxRule:
     coefficients: Floats
     se: Floats
 
-    def scores(self, matrix: Floats) -> Floats:
+    def scores(self, *blocks: Floats) -> Floats:
+        """From samples × inputs: one matrix, or its blocks of columns in turn."""
         # Unlike BLAS, this gives equal patients equal risks to the last bit: ties count in C.
-        risks, step = np.zeros(len(matrix)), max(_VALUES_A_BLOCK // len(matrix), 1)
-        for first in range(0, matrix.shape[1], step):
-            part = slice(first, first + step)
-            risks += ((matrix[:, part] - self.centre[part]) * self.coefficients[part]).sum(axis=1)
+        risks, first = np.zeros(len(blocks[0])), 0
+        for number, block in enumerate(blocks, 1):
+            part = slice(first, None if number == len(blocks) else first + block.shape[1])
+            add_terms(np.asarray(block, float), self.centre[part], self.coefficients[part], risks)
+            first += block.shape[1]
         return risks
 
     def to_frame(self, names: Iterable[object], level: float = 0.95) -> pd.DataFrame:
