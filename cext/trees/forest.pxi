@@ -1,14 +1,15 @@
-# Trees on bootstrap samples. A row of weight w stands for w copies, each of which can be drawn.
+# Trees on bootstrap samples of patients. A row of weight w stands for w copies of a sample.
 
 def grow_forest(
-    matrix, codes, const int32_t[::1] weights, const double[:, ::1] targets,
-    Py_ssize_t trees, Py_ssize_t leaf_size, Py_ssize_t candidates, uint64_t seed, follow_up=None,
+    matrix, codes, const int32_t[::1] weights, const int32_t[::1] patients,
+    const double[:, ::1] targets, Py_ssize_t trees, Py_ssize_t leaf_size, Py_ssize_t candidates,
+    uint64_t seed, follow_up=None,
 ):
     """The nodes; by row, the summed values of the trees that left it out; and their number.
 
-    A leaf holds its mean target. With `follow_up` it holds its Nelson-Aalen cumulative hazard,
-    summed over a grid of times. That is: the rows, latest first; their times; and for each, how
-    many of the grid's times its event reaches, which is 0 if it is censored.
+    `patients` numbers the rows' patients from 0. A leaf holds its mean target. With `follow_up` it
+    holds its Nelson-Aalen cumulative hazard, summed over a grid of times. That is: the rows, latest
+    first; their times; and for each, how many of the grid's times its event reaches, if it has one.
     """
     cdef Py_ssize_t n = weights.shape[0], outputs = targets.shape[1]
     cdef Py_ssize_t tree, i, k, row, own, inside, outside
@@ -16,37 +17,31 @@ def grow_forest(
     cdef const int32_t[::1] order
     cdef const double[::1] time, reach
     order, time, reach = follow_up or (np.arange(n, dtype=np.int32), None, None)
-    cdef int32_t[::1] owner = np.repeat(np.arange(n, dtype=np.int32), weights)
-    cdef Py_ssize_t copies = owner.shape[0]
-    cdef uint8_t[::1] drawn = np.empty(copies, np.uint8)
-    cdef int32_t[:, ::1] counts = np.empty((n, 2), np.int32)  # distinct copies, and draws
+    cdef int32_t[::1] draws = np.empty(np.max(patients) + 1, np.int32)
+    cdef double weight
     cdef int32_t[::1] left_out = np.empty(n, np.int32), leaves = np.empty(n, np.int32)
     cdef int32_t[::1] roots = np.empty(trees, np.int32), votes = np.zeros(n, np.int32)
     cdef double[:, ::1] sums = np.zeros((n, outputs))
     cdef Grower grower = Grower(
         matrix, codes, MOST_BINS, outputs, candidates, n, leaf_size, 0, seed
     )
-    grower.make_room(trees, copies // leaf_size)
+    grower.make_room(trees, int(np.sum(weights)) // leaf_size)
 
     with nogil:
         for tree in range(trees):
-            memset(&drawn[0], 0, copies)
-            memset(&counts[0, 0], 0, 2 * n * sizeof(int32_t))
-            for i in range(copies):
-                k = draw_below(&grower.random, copies)
-                counts[owner[k], SIZE] += 1 - drawn[k]
-                counts[owner[k], WEIGHT] += 1
-                drawn[k] = 1
+            memset(&draws[0], 0, draws.shape[0] * sizeof(int32_t))
+            for i in range(draws.shape[0]):
+                draws[draw_below(&grower.random, draws.shape[0])] += 1
             inside = outside = 0
             for i in range(n):
                 row = order[i]
                 grower.rows[inside] = left_out[outside] = row
-                grower.tallies[inside, SIZE] = counts[row, SIZE]
-                grower.tallies[inside, WEIGHT] = counts[row, WEIGHT]
+                weight = <double> weights[row] * draws[patients[row]]
+                grower.tallies[inside, SIZE], grower.tallies[inside, WEIGHT] = weights[row], weight
                 for k in range(outputs):
-                    grower.tallies[inside, TARGETS + k] = counts[row, WEIGHT] * targets[row, k]
-                inside += counts[row, SIZE] > 0
-                outside += (counts[row, SIZE] == 0) & (weights[row] > 0)
+                    grower.tallies[inside, TARGETS + k] = weight * targets[row, k]
+                inside += weight > 0
+                outside += (weight == 0) & (weights[row] > 0)
 
             roots[tree] = grower.grow(inside)
             for i in range(roots[tree], grower.size):

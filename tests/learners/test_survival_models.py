@@ -76,7 +76,7 @@ def test_forest_is_as_good_as_ranger_on_metabric(metabric, rscript, tmp_path):
         y.join(X.fillna(medians)).to_csv(tmp_path / f"{name}.csv", index=False)
     code = """setwd(commandArgs(TRUE)[1]); d <- read.csv("train.csv")
     forest <- ranger::ranger(x = d[-(1:2)], y = survival::Surv(d$os_months, d$os_event), seed = 1,
-      num.trees = 100, min.node.size = 20, splitrule = "maxstat", oob.error = FALSE, num.threads = 1)
+      num.trees = 100, min.node.size = 20, splitrule = "maxstat", oob.error = F, num.threads = 1)
     cat(rowSums(predict(forest, read.csv("test.csv"), num.threads = 1)$chf))"""
     X, y = metabric["test"]
     theirs = concordance(y["os_months"], y["os_event"], np.loadtxt([rscript(code, tmp_path)]))

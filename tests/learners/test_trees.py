@@ -76,14 +76,17 @@ def test_weights_equal_copies_on_any_number_of_threads(kind, n):
     settings = {"trees": 60, "leaf_size": 2}
     weighted = grow_forest(X, targets, weights, follow_up=follow_up, n_jobs=2, **settings)
     follow_up = follow_up and (time[rows], event[rows])
-    copied = grow_forest(X[rows], targets[rows], follow_up=follow_up, **settings)
+    copied = grow_forest(X[rows], targets[rows], None, rows, follow_up=follow_up, **settings)
     assert np.array_equal(weighted.rule.scores(X), copied.rule.scores(X))
 
 
-def test_out_of_bag_risks_do_not_fit_noise():
+@pytest.mark.parametrize("copies", [1, 3])
+def test_out_of_bag_risks_do_not_fit_noise(copies):
     X, time, event = cohort(400)
     X = np.random.default_rng(1).permutation(X)
-    forest = vo.SurvivalForest(100).fit_matrix(X, time, event)
+    rows = np.tile(np.arange(400), copies)
+    X, time, event = X[rows], time[rows], event[rows]
+    forest = vo.SurvivalForest(100).fit_matrix(X, time, event, groups=rows)
     assert vo.concordance(time, event, forest.predict_matrix(X)).estimate > 0.65
     assert abs(vo.concordance(time, event, forest.training_risk(X)).estimate - 0.5) < 0.06
 

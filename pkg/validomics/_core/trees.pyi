@@ -18,6 +18,7 @@ def grow_forest(
     matrix: _Floats,
     codes: NDArray[np.uint8],
     weights: _Ints,
+    patients: _Ints,
     targets: _Floats,
     trees: int,
     leaf_size: int,

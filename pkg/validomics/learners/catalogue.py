@@ -16,7 +16,7 @@ from validomics.learners.learner import Learner, OneModel
 LEARNERS: dict[str, str] = {
     "cox": "survival.learners:RiskModelLearner",
     "boosting": "survival.learners:RiskModelLearner",
-    "forest": "survival.learners:RiskModelLearner",
+    "forest": "trees.learner:ForestLearner",
     "knn": "survival.learners:RiskModelLearner",
 }
 

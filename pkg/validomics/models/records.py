@@ -69,6 +69,7 @@ _RECORDS: dict[str, dict[str, str]] = {
         "WinnerInputs": "WinnerInputs",
         "WinnerRule": "WinnerRule",
     },
+    "learners.trees.learner": {"ForestPredictor": "ForestPredictor"},
     "learners.trees.rule": {"TreeRule": "TreeRule"},
     "metrics.interval": {"Contrast": "Contrast", "Performance": "Performance"},
     "metrics.metric": {"Scoring": "Scoring"},

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -26,7 +27,10 @@ from validomics.learners.linear import LinearPredictor
 from validomics.learners.links import Link
 from validomics.survival.concordance import column_concordance
 
+_VALUES_A_BLOCK = 1 << 18
 _GENES = ("genes", "top_genes")
+# The entry of `TrainingSet.shared` for work that depends on the genes and not on the covariates.
+OF_GENES = "of the genes"
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +54,8 @@ class _FittedOnFeatures(Fitted):
     ) -> None:
         used = genes[inner.predictor().columns]
         made_from = [block.columns for block in blocks if not isinstance(block, str)]
-        columns = np.unique(np.concatenate([used, *made_from]))
+        needed = np.bincount(np.concatenate([used, *made_from]))
+        columns = np.flatnonzero(needed)
         predictor = FeaturePredictor(columns, used, blocks, inner.predictor())
         super().__init__(training, predictor, inner.scores)
         self._inner, self.caveats = inner, inner.caveats
@@ -107,13 +112,14 @@ class OnFeatures(OneModel):
                 for b in blocks
             ]
             values = np.ascontiguousarray(np.vstack([values[genes], *rows]))
+        which = OF_GENES, *(name in self.features for name in _GENES)
         view = replace(
             training,
             values=values,
             genes=training.genes[genes],
             covariates=block_names(blocks, training.covariates),
             clinical=None,
-            shared={},
+            shared={OF_GENES: training.shared.setdefault(which, {})},
         )
         return view, genes, blocks
 
@@ -121,14 +127,19 @@ class OnFeatures(OneModel):
         """The top genes, or the rule of a derived feature; all models of a resample share it."""
         if name not in training.shared:
             cases = training.cases
-            genes = training.values[: len(training.genes)].take(cases, axis=1).T
+            genes = training.values[: len(training.genes)]
             if name == "top_genes":
                 outcome = cast(SurvivalOutcome, training.outcome.take(cases))
-                found = column_concordance(outcome.time, outcome.event, genes, n_jobs=1)
+                # A block at a time, so that no copy of the whole matrix is made.
+                blocks = np.array_split(genes, 1 + genes.size // _VALUES_A_BLOCK)
+                score = partial(column_concordance, outcome.time, outcome.event, n_jobs=1)
+                found = np.concatenate(
+                    [score(block.take(cases, axis=1).T) for block in blocks if len(block)]
+                )
                 training.shared[name] = strongest_first(found)[: self.options.top_genes]
             else:
-                table = pd.DataFrame(genes, columns=training.genes, copy=False)
-                training.shared[name] = self._transformer(name).fit(table).rule_
+                table = pd.DataFrame(genes.T, columns=training.genes, copy=False)
+                training.shared[name] = self._transformer(name).fit_rows(table, cases).rule_
         return training.shared[name]
 
     def _transformer(self, name: str) -> Metagenes | CorrelationSignature:

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from validomics.base.inputs import Floats, as_count, as_matrix, listing
+from validomics.base.inputs import Codes, Floats, as_count, as_matrix, listing
 from validomics.learners.features.attractors import scan_attractors
 from validomics.learners.features.rules import MetageneRule
 from validomics.learners.survival.base import TableEncoding
-from validomics.learners.survival.tables import as_table, find_genes, select
+from validomics.learners.survival.tables import GeneFinder, as_table, select
 from validomics.preparation.imputation import column_medians
 
 # Cheng, Ou Yang and Anastassiou 2013: mitosis, mesenchymal transition and lymphocytes.
@@ -48,11 +48,15 @@ class Metagenes(TransformerMixin, BaseEstimator):
         self.gene_lists = gene_lists
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self._learn(as_table(X))
+        return self.fit_rows(as_table(X), slice(None))
+
+    def fit_rows(self, table: pd.DataFrame, rows: Codes | slice) -> Self:
+        """`fit` on some rows, with no copy of the genes that are not needed."""
+        self._learn(table, rows)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Floats:
-        return self._learn(as_table(X))
+        return self._learn(as_table(X), slice(None))
 
     def transform(self, X: Any) -> Floats:
         check_is_fitted(self)
@@ -61,14 +65,15 @@ class Metagenes(TransformerMixin, BaseEstimator):
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         return np.array(list(self.genes_), dtype=object)
 
-    def _learn(self, table: pd.DataFrame) -> Floats:
+    def _learn(self, table: pd.DataFrame, rows: Codes | slice) -> Floats:
         """Fit, and return the training patients' metagenes."""
         self.genes_, self.absent_ = {}, {}
-        for name, genes in self._lists(table).items():
-            found, self.absent_[name] = find_genes(table.columns, genes, f"the metagene {name!r}")
+        finder = GeneFinder(table.columns)
+        for name, genes in self._lists(table, rows).items():
+            found, self.absent_[name] = finder.find(genes, f"the metagene {name!r}")
             self.genes_[name] = list(found.values())
         self._used = pd.Index([gene for genes in self.genes_.values() for gene in genes]).unique()
-        values = self._values(table)
+        values = self._values(table)[rows]
         self.fill_ = column_medians(values)
         self.rule_ = MetageneRule(
             table.columns.get_indexer_for(self._used),
@@ -80,7 +85,7 @@ class Metagenes(TransformerMixin, BaseEstimator):
         self.rule_ = replace(self.rule_, medians=column_medians(means))
         return means - self.rule_.medians
 
-    def _lists(self, table: pd.DataFrame) -> GeneLists:
+    def _lists(self, table: pd.DataFrame, rows: Codes | slice) -> GeneLists:
         lists = ATTRACTOR_GENES if self.gene_lists is None else self.gene_lists
         if not isinstance(lists, Mapping) or not lists:
             raise ValueError("gene_lists must map the name of each metagene to its genes")
@@ -109,7 +114,8 @@ class AttractorMetagenes(Metagenes):
         self.count = count
         self.size = size
 
-    def _lists(self, table: pd.DataFrame) -> GeneLists:
+    def _lists(self, table: pd.DataFrame, rows: Codes | slice) -> GeneLists:
+        table = table.iloc[rows]
         count, encoding = as_count(self.count, "count", 1), TableEncoding(table)
         filled = pd.DataFrame(encoding.transform(table), columns=encoding.names, copy=False)
         scan = scan_attractors(filled, self.seed_genes, size=self.size, n_jobs=1)

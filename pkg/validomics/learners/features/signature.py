@@ -10,12 +10,12 @@ import pandas as pd
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from validomics.base.inputs import Floats, as_matrix, as_vector, listing, place
+from validomics.base.inputs import Codes, Floats, as_matrix, as_vector, listing, place
 from validomics.files import find_column, parse_numbers, read_table
 from validomics.files.writing import FilePath
 from validomics.learners.features.rules import FEWEST_CORRELATED, SignatureRule
 from validomics.learners.survival.base import RiskEstimator
-from validomics.learners.survival.tables import as_table, find_genes, select
+from validomics.learners.survival.tables import GeneFinder, as_table, select
 
 _FRACTION = r"[-+−]?\d*[.,]\d*[1-9]\d*(?:[eE][-+]?\d+)?"
 
@@ -83,14 +83,18 @@ class CorrelationSignature(TransformerMixin, RiskEstimator):
         self.centre = centre
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        return self.fit_rows(as_table(X), slice(None))
+
+    def fit_rows(self, table: pd.DataFrame, rows: Codes | slice) -> Self:
+        """`fit` on some rows, with no copy of the genes that are not needed."""
         if self.centre not in (True, False, "auto"):
             raise ValueError(f"centre must be True, False or 'auto'; got {self.centre!r}")
-        table, profile = as_table(X), as_profile(self.profile)
-        found, self.absent_ = find_genes(table.columns, profile.index, "the profile")
+        profile = as_profile(self.profile)
+        found, self.absent_ = GeneFinder(table.columns).find(profile.index, "the profile")
         self.profile_ = profile.loc[list(found)].set_axis(list(found.values()))
         if len(self.profile_) < FEWEST_CORRELATED or self.profile_.nunique() < 2:
             raise ValueError("the profile needs three genes in the data, with differing values")
-        medians = pd.DataFrame(self._values(table)).median()
+        medians = pd.DataFrame(self._values(table)[rows]).median()
         self.centred_ = self.centre
         if self.centre == "auto":
             both_signs = self.profile_.min() < 0 < self.profile_.max()

@@ -11,7 +11,7 @@ from validomics._core.trees import CoxBooster
 from validomics.base.inputs import Floats, as_count
 from validomics.data.labels import Flags
 from validomics.learners.survival.base import RiskModel, merge_near_times
-from validomics.learners.trees.growing import bin_columns, kernel_seeds
+from validomics.learners.trees.growing import bin_columns, kernel_seeds, tree_inputs
 from validomics.learners.trees.rule import TreeRule
 
 _BINS = 32
@@ -57,7 +57,7 @@ class BoostedCox(RiskModel):
                 raise ValueError(f"{name} must lie above 0 and at most at 1")
         settings = as_count(self.depth, "depth", 1), self.learning_rate, self.subsample
         order = np.argsort(time, kind="stable")
-        matrix = np.asarray(matrix[order], np.float64)
+        matrix = tree_inputs(matrix[order])
         time, event = merge_near_times(time[order]).astype(float), event[order]
         codes = bin_columns(matrix, np.ones(len(time), np.int32), _BINS)
         seeds = iter(kernel_seeds(self.seed, 1 + _INNER_FOLDS))

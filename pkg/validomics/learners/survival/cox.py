@@ -12,7 +12,7 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from validomics.base.inputs import Floats, listing
+from validomics.base.inputs import Codes, Floats, listing
 from validomics.data.labels import Flags
 from validomics.learners.survival.base import RiskModel, merge_near_times, standardise
 from validomics.learners.survival.partial_likelihood import Likelihood, maximise
@@ -47,6 +47,8 @@ class CoxRegression(RiskModel):
     """
 
     rule_: CoxRule
+    coef_: Floats
+    released_: Codes
 
     def __init__(self, penalty: float | str = 0.0, unpenalised: Iterable[Any] = ()) -> None:
         self.penalty = penalty

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Self
 
-from validomics.base.inputs import Floats
+from validomics.base.inputs import Codes, Floats
 from validomics.data.labels import Flags
 from validomics.data.outcomes.survival import log_rank_scores
 from validomics.learners.survival.base import RiskModel
@@ -42,10 +42,14 @@ class SurvivalForest(RiskModel):
         self.seed = seed
         self.n_jobs = n_jobs
 
-    def fit_matrix(self, matrix: Floats, time: Floats, event: Flags) -> Self:
+    def fit_matrix(
+        self, matrix: Floats, time: Floats, event: Flags, groups: Codes | None = None
+    ) -> Self:
+        """Rows of one number in `groups` are one patient's, and are drawn together."""
         forest = grow_forest(
             matrix,
             log_rank_scores(time, event),
+            groups=groups,
             trees=self.trees,
             leaf_size=self.leaf_size,
             candidates=self.candidates,

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import ClassVar, cast
 
 import numpy as np
@@ -10,7 +12,9 @@ import pandas as pd
 
 from validomics.base.inputs import Floats
 from validomics.base.seeding import seeded_copy
+from validomics.data.labels import Flags
 from validomics.data.outcomes import SurvivalOutcome
+from validomics.learners.features.learner import OF_GENES
 from validomics.learners.learner import Fitted, OneModel, TrainingSet
 from validomics.learners.survival.base import RiskModel
 from validomics.learners.survival.boosting import BoostedCox
@@ -19,6 +23,7 @@ from validomics.learners.survival.ensembles import WinnerEnsemble
 from validomics.learners.survival.forest import SurvivalForest
 from validomics.learners.survival.neighbours import SurvivalNeighbours
 from validomics.learners.survival.predictors import RulePredictor, WinnerPredictor
+from validomics.learners.survival.ridge import ShrunkColumns
 
 _SEPARATION = (
     "a coefficient may be infinite, since some variable orders the events perfectly or a level "
@@ -27,13 +32,16 @@ _SEPARATION = (
 
 
 class _FittedRiskModel(Fitted):
-    def __init__(self, training: TrainingSet, model: RiskModel, matrix: Floats) -> None:
-        super().__init__(training, RulePredictor(np.arange(len(training.genes)), model.rule_))
-        self._model, self._matrix = model, matrix
+    def __init__(
+        self, training: TrainingSet, model: RiskModel, scores: Floats, known: Callable[[], Floats]
+    ) -> None:
+        predictor = RulePredictor(np.arange(len(training.genes)), model.rule_)
+        super().__init__(training, predictor, scores)
+        self._known = cache(known)
         self.caveats = () if getattr(model, "finite_", True) else (_SEPARATION,)
 
     def training_scores(self) -> Floats:
-        return self._model.training_risk(self._matrix)
+        return self._known()
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,18 +56,39 @@ class RiskModelLearner(OneModel):
         object.__setattr__(self, "method", self.method or self.name)
 
     def fit(self, training: TrainingSet) -> list[Fitted]:
-        cases = training.cases
+        cases, genes = training.cases, np.arange(len(training.genes))
         outcome = cast(SurvivalOutcome, training.outcome)
-        matrix = np.ascontiguousarray(training.inputs(np.arange(len(training.genes)), cases).matrix)
-        model = self._model(training).fit_matrix(matrix, outcome.time[cases], outcome.event[cases])
-        return [_FittedRiskModel(training, model, matrix)]
-
-    def _model(self, training: TrainingSet) -> RiskModel:
+        follow_up = outcome.time[cases], outcome.event[cases]
         if self.method == "cox":
-            return CoxRegression("auto", np.arange(len(training.covariates)))
-        if self.method == "knn":
-            return SurvivalNeighbours()
-        return (BoostedCox if self.method == "boosting" else SurvivalForest)(seed=training.own_seed)
+            return [_fit_cox(training, *follow_up)]
+        matrix = training.inputs(genes, cases).matrix
+        model: RiskModel
+        if self.method == "forest":
+            model = SurvivalForest(seed=training.own_seed).fit_matrix(
+                matrix, *follow_up, training.groups[cases]
+            )
+        elif self.method == "boosting":
+            model = BoostedCox(seed=training.own_seed).fit_matrix(matrix, *follow_up)
+        else:
+            matrix = np.ascontiguousarray(matrix)
+            model = SurvivalNeighbours().fit_matrix(matrix, *follow_up)
+        scores = RulePredictor(genes, model.rule_).scores(
+            training.inputs(genes, training.test_rows)
+        )
+        return [_FittedRiskModel(training, model, scores, lambda: model.training_risk(matrix))]
+
+
+def _fit_cox(training: TrainingSet, time: Floats, event: Flags) -> Fitted:
+    """Copying all the genes would cost as much as the fit, so this reads them where they lie."""
+    cases, n_genes = training.cases, len(training.genes)
+    genes, covariates = training.values[:n_genes].T, training.values[n_genes:].T
+    of_genes = training.shared.setdefault(OF_GENES, {})
+    if n_genes and ShrunkColumns not in of_genes:
+        of_genes[ShrunkColumns] = ShrunkColumns(genes, cases)
+    shrunk = of_genes.get(ShrunkColumns)
+    model = CoxRegression("auto").fit_parts(covariates[cases], shrunk, time, event)
+    scores = model.rule_.scores(covariates, genes)
+    return _FittedRiskModel(training, model, scores[training.test_rows], lambda: scores[cases])
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,6 +21,8 @@ class RulePredictor(Predictor):
     rule: RiskRule
 
     def scores(self, inputs: Inputs) -> Floats:
+        if isinstance(self.rule, CoxRule):
+            return self.rule.scores(inputs.covariates, inputs.genes)
         return self.rule.scores(np.ascontiguousarray(inputs.matrix))
 
     def to_frame(self, covariates: list[str], genes: list[Any]) -> pd.DataFrame:

@@ -6,10 +6,11 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from validomics._core import trees as kernel
-from validomics.base.inputs import Floats, as_count
+from validomics.base.inputs import Codes, Floats, as_count
 from validomics.base.parallel import map_in_order
 from validomics.data.labels import Flags
 from validomics.learners.trees.rule import TreeRule
@@ -18,6 +19,11 @@ from validomics.survival.concordance import map_sorted_blocks
 _FOREST_BINS = 256
 # Fixed, so that the forest does not depend on the number of threads.
 _TREES_A_TASK = 50
+
+
+def tree_inputs(matrix: Floats) -> Floats:
+    """With no input at all, a constant one gives trees of one leaf."""
+    return np.asarray(matrix, np.float64) if matrix.shape[1] else np.zeros((len(matrix), 1))
 
 
 def bin_columns(
@@ -34,7 +40,7 @@ def kernel_seeds(seed: int, count: int) -> list[int]:
 
 @dataclass(frozen=True, eq=False)
 class GrownForest:
-    """A forest, and each row's prediction from the trees that did not see it (else from all)."""
+    """A forest, and each row's prediction from the trees that did not see its patient."""
 
     rule: TreeRule
     out_of_bag: Floats
@@ -44,6 +50,7 @@ def grow_forest(
     matrix: Floats,
     targets: Floats,
     weights: NDArray[np.int32] | None = None,
+    groups: Codes | None = None,
     *,
     trees: int,
     leaf_size: int,
@@ -58,14 +65,15 @@ def grow_forest(
         matrix: Samples × inputs, with no gaps.
         targets: A number for each sample, or samples × outputs.
         weights: How many copies each row stands for. A row with none has no effect.
+        groups: Each row's patient, whose rows are drawn together; by default its own.
         trees: Their number.
-        leaf_size: The fewest distinct copies in a leaf.
+        leaf_size: The fewest copies in a leaf, however often each was drawn.
         candidates: Inputs tried at a split; by default the square root of their number.
         seed: Governs the bootstrap samples and the inputs.
         follow_up: Times and events, for leaves that hold their mortality, not their mean target.
         n_jobs: Threads; −1 is every core.
     """
-    matrix = np.asarray(matrix, np.float64)
+    matrix = tree_inputs(matrix)
     copies = np.ones(len(matrix), np.int32) if weights is None else weights.astype(np.int32)
     if not len(matrix) == len(targets) == len(copies) or not copies.any():
         raise ValueError("a forest needs some samples, each with a target and a weight")
@@ -73,7 +81,10 @@ def grow_forest(
     wanted = math.ceil(math.sqrt(matrix.shape[1])) if candidates is None else candidates
     tried = as_count(wanted, "candidates", 1)
     codes = bin_columns(matrix, copies, _FOREST_BINS, n_jobs)
-    rounded, origin, unit = _whole_numbers(targets.reshape(len(matrix), -1), copies)
+    used, patients = copies > 0, np.zeros(len(matrix), np.int32)
+    patients[used] = np.arange(used.sum()) if groups is None else pd.factorize(groups[used])[0]
+    heaviest = int(np.bincount(patients, copies).max()) * (int(patients.max()) + 1)
+    rounded, origin, unit = _whole_numbers(targets.reshape(len(matrix), -1), used, heaviest)
     timeline = None
     if follow_up is not None:
         timeline, origin, unit = _timeline(*follow_up, copies), 0, 1
@@ -81,7 +92,7 @@ def grow_forest(
 
     def grow(task: tuple[int, int]) -> tuple[TreeRule, Floats, NDArray[np.int32]]:
         nodes, sums, votes = kernel.grow_forest(
-            matrix, codes, copies, rounded, task[0], leaf_size, tried, task[1], timeline
+            matrix, codes, copies, patients, rounded, task[0], leaf_size, tried, task[1], timeline
         )
         return TreeRule(*nodes), sums, votes
 
@@ -93,19 +104,20 @@ def grow_forest(
     out_of_bag = origin + unit * np.sum(part_sums, axis=0) / np.maximum(votes, 1)[:, None]
     if out_of_bag.shape[1] == 1:
         out_of_bag = out_of_bag[:, 0]
-    if not votes.all():
-        out_of_bag[votes == 0] = rule.scores(matrix[votes == 0])
+    out_of_bag[~used] = np.nan
+    if (in_every_bag := used & (votes == 0)).any():
+        out_of_bag[in_every_bag] = rule.scores(matrix[in_every_bag])
     return GrownForest(rule, out_of_bag)
 
 
-def _whole_numbers(targets: Floats, copies: NDArray[np.int32]) -> tuple[Floats, float, float]:
+def _whole_numbers(targets: Floats, used: Flags, heaviest: int) -> tuple[Floats, float, float]:
     """Targets as origin + unit × whole numbers, as fine as leaves every sum of them exact.
 
     Equal splits then have equal gains, whether a row comes with a weight or as copies.
+    `heaviest` is the most that a bootstrap sample can weigh.
     """
-    used = copies > 0
     origin = float(targets[used].min())
-    bits = math.frexp(targets[used].max() - origin)[1] + int(copies.sum()).bit_length()
+    bits = math.frexp(targets[used].max() - origin)[1] + heaviest.bit_length()
     unit = math.ldexp(1, bits - 52)
     whole = np.zeros(targets.shape)
     whole[used] = np.rint((targets[used] - origin) / unit)

@@ -43,10 +43,15 @@ class TreeRule:
             np.concatenate([part.values for part in parts]),
         )
 
+    def splits(self, width: int) -> NDArray[np.intp]:
+        """How often each of `width` inputs is split on."""
+        return np.bincount(self.columns[self.columns >= 0], minlength=width)
+
     def scores(self, matrix: Floats) -> Floats:
         """A score for each sample, or samples × outputs if there are several."""
+        matrix = np.asarray(matrix, np.float64)
         sums = kernel.sum_leaves(
-            np.asarray(matrix, np.float64),
+            matrix if (self.columns >= 0).any() else np.zeros((len(matrix), 1)),
             np.ascontiguousarray(self.roots, np.int32),
             np.ascontiguousarray(self.columns, np.int32),
             np.ascontiguousarray(self.thresholds, np.float64),
