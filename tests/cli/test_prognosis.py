@@ -77,7 +77,7 @@ def test_mistakes_get_a_message(cohort, capsys, options, message):
     assert message in capsys.readouterr().err
 
 
-def test_patients_with_no_outcome_are_counted_and_repeated_ones_refused(cohort, capsys):
+def test_patients_with_no_outcome_are_counted_and_repeated_ones_grouped(cohort, capsys):
     table = pd.read_csv("samples.csv", index_col=0)
     table.iloc[0, table.columns.get_loc("OS_MONTHS")] = np.nan
     table.to_csv("samples.csv")
@@ -85,8 +85,10 @@ def test_patients_with_no_outcome_are_counted_and_repeated_ones_refused(cohort, 
     assert main([*command, "-o", "out"]) == 0
     assert "no outcome: 1 ('P0')" in capsys.readouterr().out
     table.assign(PATIENT_ID=np.arange(120) // 2).to_csv("samples.csv")
-    assert main([*command, "--id-column", "patient", "-o", "again"]) == 2
-    assert "several samples" in capsys.readouterr().err
+    assert main([*command, "--id-column", "patient", "-o", "again"]) == 0
+    assert "same 'PATIENT_ID' stay together" in capsys.readouterr().out
+    folds = pd.read_csv("again/splits.csv")["repeat_1"].to_numpy()
+    assert (folds[1::2] == folds[2::2]).all()
 
 
 def test_a_subset_applies_to_both_cohorts(cohort):

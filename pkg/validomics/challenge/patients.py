@@ -13,6 +13,7 @@ from validomics.base.inputs import align, has_names, listing
 from validomics.challenge.phases import phase_members
 from validomics.data.cohort import gather, name_samples
 from validomics.data.outcomes.survival import SurvivalOutcome
+from validomics.data.overlap import barcode_patients
 
 Inputs = dict[str, Any]
 
@@ -99,7 +100,7 @@ def scored_sets(
 
 
 def _refuse_repeats(ids: pd.Index) -> None:
-    if has_names(ids) and ids.has_duplicates:
+    if has_names(ids) and (ids := pd.Index(barcode_patients(ids))).has_duplicates:
         raise ValueError(
             f"the patients {listing(ids[ids.duplicated()].unique())} have several rows, and would "
             "count as several patients; keep one row of each, or average their predictions"

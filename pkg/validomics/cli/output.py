@@ -15,8 +15,9 @@ from validomics.files.writing import check_file, holding_folder
 _TABLES = {
     "study": "added_value batches best calibration clinical congruence contrasts information "
     "learning_curve models pathways performance permutations predictions rmse roc signature "
-    "sizes stability",
-    "prognosis": "added_value folds genes leaderboard models predictions survival_curves",
+    "sizes splits stability",
+    "prognosis": "added_value folds genes leaderboard models predictions splits "
+    "survival_curves learning_curve",
     "leaderboard": "anova consistency history leaderboard null_scores random_communities "
     "rejected set_scores subgroup_scores subsample_ranks top_communities",
     "challenge": "leaderboard rejected",

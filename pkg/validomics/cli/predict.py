@@ -7,13 +7,18 @@ from pathlib import Path
 
 import validomics as vo
 from validomics.cli.cohorts import load_cohort
-from validomics.cli.options import add_reading_options
+from validomics.cli.options import add_reading_options, stated_layout
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, help="the model.vom that `validomics study` wrote")
-    parser.add_argument("expression", type=Path, help="the new samples' expression matrix")
+    parser.add_argument("model", type=Path, help="the model.vom that a study or prognosis wrote")
+    parser.add_argument(
+        "expression", type=Path, nargs="?", help="the new samples' matrix, if needed"
+    )
     parser.add_argument("--samples", type=Path, metavar="FILE", help="their covariates, if needed")
+    parser.add_argument(
+        "--copy-number", type=Path, metavar="FILE", help="their log ratios, if needed"
+    )
     parser.add_argument("--threshold", type=float, metavar="P", help="in place of the model's own")
     add_reading_options(parser)
     parser.add_argument(
@@ -28,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from validomics.files.cohort import read_patients
     from validomics.files.writing import write_table
 
     model = vo.load_model(arguments.model)
@@ -38,10 +44,23 @@ def run(arguments: argparse.Namespace) -> None:
         raise ValueError(
             f"this model needs the covariates {needed}: give their table with --samples"
         )
-    cohort = load_cohort(
-        arguments, arguments.expression, arguments.samples, features=model.features
+    if model.features and not arguments.expression:
+        raise ValueError("this model needs the new samples' expression matrix")
+    copies = None
+    if arguments.copy_number:
+        cohort = load_cohort(arguments, arguments.copy_number, arguments.samples)
+        copies = cohort.expression
+    if arguments.expression:
+        wanted = model.features or None
+        cohort = load_cohort(arguments, arguments.expression, arguments.samples, features=wanted)
+    elif copies is None:
+        if not arguments.samples:
+            raise ValueError("give the new samples' copy numbers with --copy-number")
+        stated = stated_layout(arguments, arguments.samples)
+        cohort = read_patients(arguments.samples, arguments.id_column, model.covariates, stated)
+    predictions = model.predict(
+        cohort.expression, cohort.samples, copy_number=copies, threshold=arguments.threshold
     )
-    predictions = model.predict(cohort.expression, cohort.samples, threshold=arguments.threshold)
     write_table(predictions, arguments.output, arguments.overwrite)
     print(repr(model), *cohort.notes, *predictions.attrs["notes"], sep="\n")
     print(f"Wrote {len(predictions):,} predictions to {arguments.output}")

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import argparse
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 import validomics as vo
-from validomics.base.inputs import listing
 from validomics.challenge.outcomes import with_outcomes
+from validomics.cli import analysis
 from validomics.cli.cohorts import (
     add_cohort_options,
     check_cohort_options,
@@ -21,14 +22,12 @@ from validomics.cli.cohorts import (
 from validomics.cli.options import (
     add_output_options,
     add_reading_options,
-    add_run_options,
     add_survival_options,
     names,
     stated_layout,
 )
 from validomics.files import Cohort, find_column
 from validomics.files.cohort import read_patients, without_outcomes
-from validomics.files.subsets import repeated_patients
 from validomics.learners.features.signature import read_profile
 from validomics.learners.survival.ensembles import WinnerEnsemble
 from validomics.survival.endpoints import EndpointColumns, find_endpoint
@@ -64,36 +63,59 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         add(f"--{role}", default=role, metavar="COLUMN", help=f"{meaning}, for winner")
     add("--size-limit", type=float, default=30, metavar="X", help="for winner (default: 30 mm)")
 
-    add = parser.add_argument_group("evaluation").add_argument
-    add("--folds", type=int, default=5, metavar="N", help="folds of each repeat (default: 5)")
-    add("--repeats", type=int, metavar="N", help="repeats of the CV (default: 40)")
+    analysis.add_design_options(parser)
     add_output_options(parser, "prognosis")
-    add_run_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     _check_options(arguments)
     training, validation, notes = _read(arguments)
     columns = arguments.profile_genes, arguments.profile_values
-    passed_on = ["compare", "folds", "repeats", "top_genes", "instability_threshold", "log2"]
-    passed_on += ["method", "horizon", "event_value", "seed"]
-    result = vo.prognosis(
+    passed_on = [
+        "compare",
+        "top_genes",
+        "instability_threshold",
+        "method",
+        "horizon",
+        "event_value",
+    ]
+    models = _models(arguments)
+    recipe = partial(
+        vo.prognosis,
         **training,
         **{name: getattr(arguments, name) for name in passed_on},
         validation=validation,
-        models=_models(arguments),
+        models=models,
         profile=read_profile(arguments.profile, *columns) if arguments.profile else None,
         gene_lists=dict(vo.read_gene_sets(arguments.gene_lists)) if arguments.gene_lists else None,
-        n_jobs=arguments.jobs,
-        progress=not arguments.quiet,
     )
-    outcome = {"time": training["time"].name, "event": training["event"].name}
-    sources = ("expression", "samples", "copy_number", "profile", "gene_lists", "event_value")
-    given = {name: getattr(arguments, name) for name in sources}
-    settings = {name: str(value) for name, value in (given | outcome).items() if value}
-    result = replace(result, notes=(*notes, *result.notes), settings=settings | result.settings)
-    result.write_report(arguments.output, arguments.overwrite)
-    print(result, f"Report: {arguments.output / 'report.html'}", sep="\n")
+    curve = partial(
+        vo.learning_curve,
+        training["expression"],
+        pd.DataFrame({name: training[name] for name in ("time", "event")}),
+        kind="survival",
+        event_value=arguments.event_value,
+        models=_headline(arguments, models),
+        groups=training["groups"],
+        covariates=training["clinical"],
+    )
+    result, learning = analysis.analyse(arguments, recipe, curve, notes)
+    outcome = {name: str(training[name].name) for name in ("time", "event")}
+    result = replace(result, settings=outcome | result.settings)
+    analysis.write_analysis(result, arguments.output, result.report_files(learning))
+
+
+def _headline(
+    arguments: argparse.Namespace, models: dict[str, Any] | None
+) -> dict[str, Any] | None:
+    """The model that the answer will quote, where it is not the usual Cox model."""
+    from validomics.learners.catalogue import LEARNERS
+
+    first = [
+        *(arguments.compare or []),
+        *(name for name in list(models or ())[:1] if name in LEARNERS),
+    ][:1]
+    return {name: (models or {}).get(name, name) for name in first} or None
 
 
 def _check_options(arguments: argparse.Namespace) -> None:
@@ -123,10 +145,17 @@ def _read(arguments: argparse.Namespace) -> tuple[Parts, Parts | None, list[str]
         second, second_copies = _cohort(*files, arguments, first)
     # A second cohort must have the same columns, or it could be judged on another endpoint.
     endpoint = find_endpoint(first.samples, arguments.time, arguments.event)
+    inferred: list[str] = []
+    patients = analysis.patient_column(arguments, [first, second], inferred)
     first, second, notes = choose_cohorts(arguments, first, second)
-    _refuse_repeated_patients([first, second] if second else [first])
-    training = _parts(first, copies, endpoint, arguments, notes)
-    validation = _parts(second, second_copies, endpoint, arguments, notes) if second else None
+    notes += inferred
+    training = _parts(first, copies, endpoint, patients, arguments, notes)
+    training["batches"] = analysis.batches_of(
+        arguments, first.samples.loc[training["time"].index], notes
+    )
+    validation = None
+    if second:
+        validation = _parts(second, second_copies, endpoint, patients, arguments, notes)
     reading = endpoint.describe(first.samples, arguments.event_value)
     return training, validation, list(dict.fromkeys([reading, *notes]))
 
@@ -155,21 +184,11 @@ def _cohort(
     return cohort, copies.expression if copies else None
 
 
-def _refuse_repeated_patients(cohorts: list[Cohort]) -> None:
-    """cBioPortal's tables, among others, name the patient that each sample came from."""
-    table = pd.concat([cohort.samples for cohort in cohorts])
-    if name := repeated_patients(table):
-        patients = table[name].dropna()
-        raise ValueError(
-            f"by {name!r}, the patients {listing(patients[patients.duplicated()].unique())} have "
-            "several samples, which would be both trained on and tested; keep one, as by --subset"
-        )
-
-
 def _parts(
     cohort: Cohort,
     copies: pd.DataFrame | None,
     endpoint: EndpointColumns,
+    patients: str | None,
     arguments: argparse.Namespace,
     notes: list[str],
 ) -> Parts:
@@ -193,6 +212,7 @@ def _parts(
         "expression": features(cohort.expression) if arguments.expression else None,
         "clinical": table[clinical].astype(categories) if clinical else None,
         "copy_number": None if copies is None else features(copies),
+        "groups": analysis.groups_of(arguments, table, patients),
     }
 
 

@@ -1,16 +1,14 @@
-"""`validomics study`: how well expression predicts a yes/no outcome."""
+"""`validomics study`: how well expression predicts an outcome."""
 
 from __future__ import annotations
 
 import argparse
-import sys
-from contextlib import ExitStack
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import validomics as vo
-from validomics.base.extras import install_advice
+from validomics.cli import analysis
 from validomics.cli.cohorts import (
     add_cohort_options,
     check_cohort_options,
@@ -18,9 +16,10 @@ from validomics.cli.cohorts import (
     load_cohort,
 )
 from validomics.cli.enrich import add_pathway_options
-from validomics.cli.options import add_output_options, add_reading_options, add_run_options, names
+from validomics.cli.options import add_output_options, add_reading_options, names
 
-_CHECKPOINT = ".checkpoint"
+if TYPE_CHECKING:
+    from validomics.files import Cohort
 
 
 def _sizes(text: str) -> list[int]:
@@ -35,7 +34,11 @@ def _sizes(text: str) -> list[int]:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("expression", type=Path, help="the expression matrix")
     parser.add_argument("samples", type=Path, help="a table with a row for each sample")
-    parser.add_argument("--outcome", required=True, metavar="COLUMN", help="the yes/no outcome")
+    parser.add_argument(
+        "--outcome", required=True, metavar="COLUMN", help="what is to be predicted"
+    )
+    kinds = ("binary", "classes", "continuous")
+    parser.add_argument("--kind", choices=kinds, default="binary", help="default: binary")
     parser.add_argument("--positive", metavar="LABEL", help="the outcome's positive class")
     parser.add_argument("--log2", action="store_true", help="take log2 of the expression first")
     add_reading_options(parser)
@@ -48,70 +51,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar=("EXPRESSION", "SAMPLES"),
         help="a second cohort",
     )
-    add("--groups", metavar="COLUMN", help="the patient (default: a column such as patient_id)")
-    add("--batches", metavar="COLUMN", help="the batch: check confounding and leave each one out")
     add("--covariates", type=names, metavar="A,B", help="columns that are in every model")
 
-    add = parser.add_argument_group("design").add_argument
+    add = parser.add_argument_group("models").add_argument
+    add("--models", type=names, metavar="A,B", help="such as lasso,grid; the first is the headline")
     add("--selectors", type=names, metavar="A,B", help="such as welch,metagene (default: all five)")
     add(
         "--classifiers", type=names, metavar="A,B", help="such as dlda,knn:k=5 (default: all eight)"
     )
     add("--sizes", type=_sizes, metavar="2-15", help="signature sizes (default: 2,5,…,41)")
-    add("--repeats", type=int, metavar="N", help="of the outer 5-fold CV (default: 40)")
-    add("--bootstraps", type=int, metavar="N", help="default: 1000 with the grid")
-    add("--permutations", type=int, default=0, metavar="N", help="for a permutation test")
-    add("--learning-curve", action="store_true", help="find out whether more patients would help")
+    add("--bootstraps", type=int, metavar="N", help="of MAQC-II's leave-pair-out bootstrap")
     add_pathway_options(parser)
-
-    add_run_options(parser)
-    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    analysis.add_design_options(parser)
     add_output_options(parser, "study")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    folder = arguments.output
-    training, validation, notes = _read(arguments)
+    training, more, notes = _read(arguments)
     gene_sets = _gene_sets(arguments, training["X"].columns)
-    shared = {
-        name: getattr(arguments, name)
-        for name in ("positive", "selectors", "classifiers", "sizes", "log2", "seed")
-    }
-    shared |= {"n_jobs": arguments.jobs, "progress": not arguments.quiet}
-    batches = training.pop("batches")
-    second: dict[str, Any] = {}
-    if validation is not None:
-        second["validation"] = validation["X"], validation["y"]
-        second |= {f"validation_{name}": validation[name] for name in ("groups", "covariates")}
-
-    with ExitStack() as cleanup:
-        if arguments.scheduler:
-            shared["executor"] = cleanup.enter_context(_connect(arguments.scheduler))
-        # The curve goes first, as it asks more of a small cohort and may refuse it.
-        kept = folder / f"{_CHECKPOINT}-curve"
-        curve = (
-            vo.learning_curve(**training, **shared, checkpoint=kept)
-            if arguments.learning_curve
-            else None
-        )
-        result = vo.study(
-            **training,
-            **second,
-            **shared,
-            batches=batches,
-            repeats=arguments.repeats,
-            bootstraps=arguments.bootstraps,
-            permutations=arguments.permutations,
-            checkpoint=folder / _CHECKPOINT,
-        )
-
-    sources = ("expression", "samples", "validation", "split", "subset", "groups", "batches")
-    given = {name: value for name in sources if (value := getattr(arguments, name))}
-    given = {k: list(map(str, v)) if isinstance(v, list) else str(v) for k, v in given.items()}
-    result = replace(result, notes=(*notes, *result.notes), settings=result.settings | given)
-    write_study(result, folder, gene_sets, arguments.annotation, curve)
-    (folder / _CHECKPOINT).unlink(missing_ok=True)
-    kept.unlink(missing_ok=True)
+    passed_on = ("kind", "positive", "models", "selectors", "classifiers", "sizes")
+    training |= {name: getattr(arguments, name) for name in passed_on}
+    recipe = partial(vo.study, **training, **more, bootstraps=arguments.bootstraps)
+    result, curve = analysis.analyse(
+        arguments, recipe, partial(vo.learning_curve, **training), notes
+    )
+    write_study(result, arguments.output, gene_sets, arguments.annotation, curve)
 
 
 def write_study(
@@ -121,55 +85,41 @@ def write_study(
     annotation: Any = None,
     curve: vo.LearningCurve | None = None,
 ) -> None:
-    """Write everything into a folder that has been claimed, and say what was found."""
-    from validomics.files.writing import write_results
     from validomics.reporting.study_report import study_files
 
-    stored = {"study.vos": result.to_bytes()}
-    if result.model is not None:
-        stored["model.vom"] = result.model.to_bytes()
-    files = study_files(result, gene_sets, annotation, curve)
-    write_results(folder, {**files, **stored}, overwrite=True)
-    print(f"{result!r}\nReport: {folder / 'report.html'}")
+    analysis.write_analysis(result, folder, study_files(result, gene_sets, annotation, curve))
 
 
-def _read(arguments: argparse.Namespace) -> tuple[dict[str, Any], dict[str, Any] | None, list[str]]:
-    from validomics.files import find_column
-    from validomics.files.subsets import repeated_patients
-
+def _read(arguments: argparse.Namespace) -> tuple[dict[str, Any], dict[str, Any], list[str]]:
+    """The arguments that a learning curve takes too, those of `study` alone, and notes."""
     check_cohort_options(arguments)
     how: dict[str, Any] = {"outcomes": [arguments.outcome]}
     first, second = load_cohort(arguments, arguments.expression, arguments.samples, **how), None
     if arguments.validation:
         second = load_cohort(arguments, *arguments.validation, **how, training=first)
-    named = (repeated_patients(cohort.samples) for cohort in (first, second) if cohort)
-    patients = None if arguments.groups else next(filter(None, named), None)
+    inferred: list[str] = []
+    patients = analysis.patient_column(arguments, [first, second], inferred)
     first, second, notes = choose_cohorts(arguments, first, second)
-    if patients:
-        notes.append(f"Samples with the same {patients!r} stay together in every split.")
-    training = _inputs(arguments, first, patients)
-    batches = arguments.batches and find_column(first.samples, arguments.batches)
-    training["batches"] = first.samples[batches] if batches else None
-    return training, _inputs(arguments, second, patients) if second else None, notes
+    more: dict[str, Any] = {"batches": analysis.batches_of(arguments, first.samples, inferred)}
+    if second:
+        validation = _inputs(arguments, second, patients)
+        more["validation"] = validation.pop("X"), validation.pop("y")
+        more |= {f"validation_{name}": value for name, value in validation.items()}
+    return _inputs(arguments, first, patients), more, notes + inferred
 
 
-def _inputs(arguments: argparse.Namespace, cohort: Any, patients: str | None) -> dict[str, Any]:
+def _inputs(arguments: argparse.Namespace, cohort: Cohort, patients: str | None) -> dict[str, Any]:
     from validomics.files import find_column
-    from validomics.files.subsets import patients_of
 
     table = cohort.samples
-
-    def column(name: str | None) -> Any:
-        return None if name is None else table[find_column(table, name)]
-
-    y = column(arguments.outcome)
+    y = table[find_column(table, arguments.outcome)]
     covariates = list(dict.fromkeys(find_column(table, c) for c in arguments.covariates or ()))
     if y.name in covariates:
         raise ValueError(f"the outcome {y.name!r} cannot also be a covariate")
     return {
         "X": cohort.expression,
         "y": y,
-        "groups": patients_of(table, patients) if patients else column(arguments.groups),
+        "groups": analysis.groups_of(arguments, table, patients),
         "covariates": table[covariates] if covariates else None,
     }
 
@@ -185,14 +135,3 @@ def _gene_sets(arguments: argparse.Namespace, features: Any) -> Any:
     from validomics.pathways.enrichment import make_background
 
     return make_background(arguments.sets, features, arguments.annotation).sets
-
-
-def _connect(address: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise ImportError(f"--scheduler needs Dask: {install_advice('dask')}") from None
-    client = Client(address, set_as_default=False)
-    if not client.nthreads():
-        print(f"Waiting for a worker to join {address}.", file=sys.stderr)
-    return client

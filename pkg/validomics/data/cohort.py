@@ -11,7 +11,7 @@ import pandas as pd
 
 from validomics.base.containers import as_labelled, name_of
 from validomics.base.inputs import align, listing
-from validomics.base.names import find_column
+from validomics.base.names import find_column, words_of
 from validomics.data.labels import Flags
 from validomics.data.outcomes import OUTCOMES, Outcome
 from validomics.data.protection import refuse_protected_outcome
@@ -79,6 +79,9 @@ def gather(
     reader, whose = OUTCOMES[kind], f"the {name} "
     if absent := [part for part in _OUTCOME_PARTS if part in given and given[part] is None]:
         raise ValueError(f"the {name} cohort needs an outcome, and has no {' or '.join(absent)}")
+    sheet = getattr(given.get("X", given.get("expression")), "obs", None)  # AnnData's
+    if "batches" in given and given["batches"] is None and isinstance(sheet, pd.DataFrame):
+        given = {**given, "batches": batch_column(sheet)}
     given = {k: as_labelled(v, k) for k, v in given.items() if v is not None}
     given = given if id_column is None else name_samples(given, id_column)
     aligned, index = align(**{_prefix(name) + part: value for part, value in given.items()})
@@ -101,6 +104,15 @@ def gather(
     if "clinical" in parts:
         parts["clinical"] = as_clinical(parts["clinical"]).set_axis(ids)
     return Cohort(name, ids, outcome, parts, left_out)
+
+
+def batch_column(table: pd.DataFrame) -> pd.Series | None:
+    """A sample table's column that is named for the batch, if batches can be made of it."""
+    for name, column in table.items():
+        named = words_of(str(name)) in (["batch"], ["batch", "id"], ["batch", "number"])
+        if named and 1 < column.nunique() <= len(column) / 2:
+            return column.astype(object).fillna("unknown")
+    return None
 
 
 def as_clinical(variables: Any) -> pd.DataFrame:

@@ -16,6 +16,7 @@ from validomics.studies.evaluation import Evaluation
 if TYPE_CHECKING:
     from validomics.challenge.leaderboard import Leaderboard
     from validomics.reporting.figures import Plot
+    from validomics.studies.learning import LearningCurve
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -75,6 +76,9 @@ class Prognosis(Evaluation):
 
     def write_report(self, folder: FilePath, overwrite: bool = False) -> None:
         """Write `report.html`, and the tables as CSV."""
+        write_results(folder, self.report_files(), overwrite)
+
+    def report_files(self, curve: LearningCurve | None = None) -> dict[str, pd.DataFrame | str]:
         from validomics.reporting.prognosis_report import report
 
         cohorts = {"cross-validation": self.predictions, "validation": self.validation_predictions}
@@ -90,7 +94,7 @@ class Prognosis(Evaluation):
         }
         if self.gene_ranking is not None:
             files["genes.csv"] = self.gene_ranking
-        write_results(folder, files, overwrite)
+        return files | ({} if curve is None else {"learning_curve.csv": curve.table})
 
     def comparisons(self) -> pd.DataFrame:
         """The added value under CV and on each independent cohort, a row each."""

@@ -1,0 +1,151 @@
+"""What the commands `study` and `prognosis` share: their design options, and how they run."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import validomics as vo
+from validomics.base.extras import install_advice
+from validomics.cli.options import add_run_options
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from validomics.files import Cohort
+
+Result = TypeVar("Result", bound="vo.Evaluation")
+
+_CHECKPOINTS = ".checkpoint", ".checkpoint-curve"
+_SOURCES = (
+    "expression",
+    "samples",
+    "validation",
+    "split",
+    "subset",
+    "groups",
+    "batches",
+    "copy_number",
+    "profile",
+    "gene_lists",
+    "event_value",
+)
+
+
+def add_design_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("evaluation").add_argument
+    add("--groups", metavar="COLUMN", help="the patient (default: a column such as patient_id)")
+    add("--batches", metavar="COLUMN", help="the batch, to leave out (default: a column so named)")
+    add(
+        "--folds",
+        type=_folds,
+        default=5,
+        metavar="N|FILE",
+        help="default: 5; or a run's splits.csv",
+    )
+    add("--repeats", type=int, metavar="N", help="of the outer CV (default: 40)")
+    add("--permutations", type=int, default=0, metavar="N", help="for a permutation test")
+    add("--learning-curve", action="store_true", help="find out whether more patients would help")
+    add_run_options(parser)
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+
+
+def _folds(text: str) -> int | Path:
+    return int(text) if text.strip().isdecimal() else Path(text)
+
+
+def patient_column(
+    arguments: argparse.Namespace, cohorts: Sequence[Cohort | None], notes: list[str]
+) -> str | None:
+    """Without `--groups`, the column that shows some patient to have given several samples."""
+    import pandas as pd
+
+    from validomics.files.subsets import repeated_patients
+
+    # Together, so that a patient who is once in each cohort shows too.
+    table = pd.concat([cohort.samples for cohort in cohorts if cohort])
+    if patients := None if arguments.groups else repeated_patients(table):
+        notes.append(f"Samples with the same {patients!r} stay together in every split.")
+    return patients
+
+
+def groups_of(
+    arguments: argparse.Namespace, table: pd.DataFrame, patients: str | None
+) -> pd.Series | None:
+    from validomics.files import find_column
+    from validomics.files.subsets import patients_of
+
+    if patients:
+        return patients_of(table, patients)
+    return table[find_column(table, arguments.groups)] if arguments.groups else None
+
+
+def batches_of(
+    arguments: argparse.Namespace, table: pd.DataFrame, notes: list[str]
+) -> pd.Series | None:
+    from validomics.data.cohort import batch_column
+    from validomics.files import find_column
+
+    if arguments.batches:
+        return table[find_column(table, arguments.batches)]
+    if (found := batch_column(table)) is not None:
+        notes.append(f"The column {found.name!r} is taken for the batch.")
+    return found
+
+
+def analyse(
+    arguments: argparse.Namespace,
+    recipe: Callable[..., Result],
+    curve: Callable[..., vo.LearningCurve],
+    notes: Sequence[str],
+) -> tuple[Result, vo.LearningCurve | None]:
+    """Run a recipe, and on request its learning curve, with checkpoints in the output folder."""
+    how = {"log2": arguments.log2, "seed": arguments.seed, "n_jobs": arguments.jobs}
+    how["progress"] = not arguments.quiet
+    design = {name: getattr(arguments, name) for name in ("folds", "repeats", "permutations")}
+    if isinstance(arguments.folds, Path):
+        design["folds"] = vo.read_samples(arguments.folds)
+    first, second = (arguments.output / name for name in _CHECKPOINTS)
+    with ExitStack() as cleanup:
+        if arguments.scheduler:
+            how["executor"] = cleanup.enter_context(_connect(arguments.scheduler))
+        # The curve goes first, as it asks more of a small cohort and may refuse it.
+        learning = curve(**how, checkpoint=second) if arguments.learning_curve else None
+        result = recipe(**how, **design, checkpoint=first)
+    given = {name: value for name in _SOURCES if (value := vars(arguments).get(name))}
+    given = {k: list(map(str, v)) if isinstance(v, list) else str(v) for k, v in given.items()}
+    every_note = tuple(dict.fromkeys([*notes, *result.notes]))
+    return replace(result, notes=every_note, settings=result.settings | given), learning
+
+
+def write_analysis(
+    result: vo.Evaluation, folder: Path, files: Mapping[str, pd.DataFrame | str | bytes]
+) -> None:
+    """Write a report's files with the saved result and its model, and say what was found."""
+    from validomics.files.writing import write_results
+
+    stored: dict[str, Any] = {"study.vos": result.to_bytes()}
+    if result.model is not None:
+        stored["model.vom"] = result.model.to_bytes()
+    if result.folds is not None:
+        stored["splits.csv"] = result.folds.rename_axis("sample").add_prefix("repeat_")
+    write_results(folder, {**files, **stored}, overwrite=True)
+    for name in _CHECKPOINTS:
+        (folder / name).unlink(missing_ok=True)
+    print(f"{result!r}\nReport: {folder / 'report.html'}")
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ImportError(f"--scheduler needs Dask: {install_advice('dask')}") from None
+    client = Client(address, set_as_default=False)
+    if not client.nthreads():
+        print(f"Waiting for a worker to join {address}.", file=sys.stderr)
+    return client
