@@ -1,12 +1,12 @@
 # The paths of all of a resample's fits, advanced together one penalty at a time.
 
-cdef struct Entry:  # a coefficient of the first fit, on the design's scale
-    int32_t step, output, feature
+cdef struct Entry:  # a coefficient, on the design's scale
+    int32_t step, lane, feature
     double value
 
 
 ENTRY = np.dtype(
-    [("step", np.int32), ("output", np.int32), ("feature", np.int32), ("value", np.float64)],
+    [("step", np.int32), ("lane", np.int32), ("feature", np.int32), ("value", np.float64)],
     align=True,
 )
 
@@ -19,12 +19,14 @@ cdef double LEAST_RATIO = 1e-3  # ridge paths start where this mixture would adm
 cdef class Paths(Workspace):
     """Fit under each of the loss's first `n_fits` weightings, the unpenalised terms for a start.
 
-    `largest_penalty` is the least at which the first fit has no gene. With `standardise` off,
-    the penalty is on the coefficients of the features as they were given to the design.
+    A lane is one output of one fit. `largest_penalty` is the least at which the first fit has no
+    gene, and `first_residuals` (cases × lanes) are the weighted residuals with no gene. With
+    `standardise` off, the penalty is on the features as they were given to the design.
     """
 
     cdef readonly double largest_penalty
     cdef readonly bint converged
+    cdef readonly object first_residuals
     cdef Design design
     cdef Loss loss
     cdef Descent descent
@@ -63,15 +65,18 @@ cdef class Paths(Workspace):
         self.converged = True
         with nogil:
             self.start()
+        lanes_wide = <float[:design.n, :self.screen.groups * FLOATS]> <float*> self.screen.residuals
+        self.first_residuals = np.array(lanes_wide)[:, :self.n_lanes]
 
     def __dealloc__(self):
         free(self.entries)
 
-    def follow(self, const double[::1] penalties):
+    def follow(self, const double[::1] penalties, bint every_fit=False):
         """Solve at falling penalties; the results are unfinished if `stop` was set.
 
-        Returns the first fit's nonzero coefficients, among which the intercept is the feature
-        after the last; and penalties × fits × 2 losses, under a fit's own weights and the last.
+        Returns the nonzero coefficients of the first fit or of every fit, with the intercept as
+        the feature after the last; and penalties × fits × 2 losses, under a fit's own weights and
+        under the last weighting.
         """
         cdef Py_ssize_t step
         cdef double after
@@ -85,7 +90,7 @@ cdef class Paths(Workspace):
                 after = penalties[min(step + 1, penalties.shape[0] - 1)]
                 self.approach(penalties[step], after)
                 memcpy(&out[step, 0, 0], self.fit_losses, 2 * self.n_fits * sizeof(double))
-                self.record(step)
+                self.record(step, self.n_lanes if every_fit else self.loss.n_outputs)
         entries = np.empty(self.n_entries, ENTRY)
         cdef uint8_t[::1] target = entries.view(np.uint8)
         if self.n_entries:
@@ -216,12 +221,12 @@ cdef class Paths(Workspace):
                                 needed = self.unsolved[lane // self.loss.n_outputs] = True
         return needed
 
-    cdef int record(self, Py_ssize_t step) except -1 nogil:
+    cdef int record(self, Py_ssize_t step, Py_ssize_t n_lanes) except -1 nogil:
         cdef Py_ssize_t k, j
         cdef Term term
         cdef double offset, value
         cdef void* grown
-        for k in range(self.loss.n_outputs):
+        for k in range(n_lanes):
             if self.n_entries + self.sets[k].count + 1 > self.room:
                 self.room = 2 * (self.n_entries + self.sets[k].count + 1)
                 grown = realloc(self.entries, self.room * sizeof(Entry))

@@ -31,6 +31,7 @@ class Cox(Loss):
 class Paths:
     largest_penalty: float
     converged: bool
+    first_residuals: NDArray[np.float32]
     def __init__(
         self,
         design: Design,
@@ -41,4 +42,4 @@ class Paths:
         stop: NDArray[np.uint8],
         standardise: bool = True,
     ) -> None: ...
-    def follow(self, penalties: _Floats) -> tuple[NDArray[np.void], _Floats]: ...
+    def follow(self, penalties: _Floats, every_fit: bool = False) -> tuple[NDArray[np.void], _Floats]: ...

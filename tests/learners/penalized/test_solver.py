@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.cohorts import FAMILIES, regression_cohort
 from tests.reference import penalized as twin
 from validomics.learners.penalized.response import Response
-from validomics.learners.penalized.solver import Penalties, solve_paths
+from validomics.learners.penalized.solver import Penalties, Resample
 from validomics.learners.survival.partial_likelihood import Likelihood
 
 pytestmark = pytest.mark.kernel
@@ -25,8 +25,8 @@ def response_of(family, y, efron=True):
 
 def solve(X, y, family, weights, folds=None, n_free=0, stop=None, **penalties):
     folds = np.empty((0, len(y)), np.int32) if folds is None else folds
-    arguments = response_of(family, y), weights, folds, Penalties(**penalties)
-    return solve_paths(np.ascontiguousarray(X.T), n_free, *arguments, stop, tolerance=1e-12)
+    arguments = np.ascontiguousarray(X.T), n_free, response_of(family, y), weights, folds, stop
+    return Resample(*arguments).solve(Penalties(**penalties), tolerance=1e-12)
 
 
 def resample(n, n_folds=4, seed=0):

@@ -14,7 +14,7 @@ from validomics.base.inputs import Floats, align, as_matrix, as_vector, group_co
 from validomics.data.labels import binary_outcome
 from validomics.data.protection import refuse_protected_outcome
 from validomics.learners.penalized.response import Family, Response
-from validomics.learners.penalized.solver import Penalties, Solution, solve_paths
+from validomics.learners.penalized.solver import Penalties, Resample, Solution
 from validomics.preparation.matrix import as_labelled
 from validomics.survival.follow_up import survival_outcome
 
@@ -148,8 +148,8 @@ class Problem:
     def solve(self, penalties: Penalties, folds: Floats | None = None) -> Solution:
         """The path, scored by `folds` (fold × sample weights) if there are any."""
         folds = np.empty((0, len(self.weights))) if folds is None else folds
-        arguments = self.values, self.n_free, self.response, self.weights, folds, penalties
-        solution = solve_paths(*arguments, tolerance=_TOLERANCE)
+        resample = Resample(self.values, self.n_free, self.response, self.weights, folds)
+        solution = resample.solve(penalties, _TOLERANCE)
         if not solution.converged:
             message = "the fit did not converge at some penalties; use larger ones"
             warnings.warn(message, RuntimeWarning, stacklevel=3)

@@ -56,7 +56,7 @@ class Solution:
         """Intercepts (step × output) and coefficients (… × feature) on the features' own scale."""
         start, end = np.searchsorted(self.entries["step"], [first, last + 1])
         entries, width = self.entries[start:end], self.design.n_features
-        step, output, feature = entries["step"] - first, entries["output"], entries["feature"]
+        step, output, feature = entries["step"] - first, entries["lane"], entries["feature"]
         values = entries["value"] * np.append(self.design.scale, 1)[feature]
         intercepts = np.full((last + 1 - first, self.n_outputs), self.origin)
         np.add.at(intercepts, (step, output), values * np.append(-self.design.centre, 1)[feature])
@@ -69,18 +69,8 @@ class Solution:
         return intercepts, coefficients
 
 
-def solve_paths(
-    values: Floats,
-    n_free: int,
-    response: Response,
-    weights: NDArray,
-    folds: NDArray,
-    penalties: Penalties,
-    stop: Stop | None = None,
-    tolerance: float = TUNING_TOLERANCE,
-    design: kernels.compiled.Design | None = None,
-) -> Solution:
-    """Fit the path under `weights`, and score it by the paths of the inner folds.
+class Resample:
+    """A training set and its inner folds, standardised for the solver.
 
     Args:
         values: Features × samples, C-contiguous. Only the columns that have weight are read.
@@ -88,48 +78,68 @@ def solve_paths(
         response: The outcome of the first `len(weights)` samples.
         weights: One for each case; 0 leaves it out.
         folds: Inner folds × cases: each fold's training weights. It may have no rows.
-        penalties: The mixture, and which penalties to solve at.
         stop: One byte. Once it is set the solver returns soon, with unfinished results.
-        tolerance: When to stop descending, relative to the objective.
-        design: What `standardise` gave for the same arguments, to save making it again.
+
+    Attributes:
+        cases: The cases that have weight, in the order of every other attribute.
+        weightings: The weights, each fold's, and the weights again.
+        origin: What the loss takes off the outcome: the mean of a continuous one.
     """
-    stop = np.zeros(1, np.uint8) if stop is None else stop
-    cases = response.cases(weights)
-    own = weights[cases].astype(np.float64)
-    weightings = np.vstack([own, folds.take(cases, axis=1), own])
-    origin = float(response.target[0, cases] @ own / own.sum()) * (response.family == "gaussian")
-    design = design or standardise(values, n_free, response, weights)
-    dual = penalties.l1_ratio == 0 and design.n_genes > len(cases)
-    loss = response.loss(cases, weightings, origin)
-    paths = kernels.compiled.Paths(
-        design, loss, 1 if dual else len(folds) + 1, penalties.l1_ratio, tolerance, stop
-    )
-    lambdas = penalties.sequence(paths.largest_penalty, design.n_features > len(cases))
-    rotation = None
-    if dual:
-        rotation, fits = _Rotation(values, cases, design), []
-        for row, features in enumerate(rotation.features(weightings[:-1], stop)):
-            narrow = kernels.compiled.Design(features, np.arange(len(cases)), own, n_free)
-            loss = response.loss(cases, weightings[[row, -1]], origin)
-            paths = kernels.compiled.Paths(narrow, loss, 1, 0, tolerance, stop, False)
-            entries, losses = paths.follow(lambdas)
-            fits.append((narrow, entries if row == 0 else entries[:0], losses, paths.converged))
-        design, entries = fits[0][:2]
-        losses, converged = np.hstack([fit[2] for fit in fits]), all(fit[3] for fit in fits)
-    else:
-        (entries, losses), converged = paths.follow(lambdas), paths.converged
-    # What all cases lose beyond the training cases is the held-out loss, in Cox's model too.
-    kept = weightings[1 : losses.shape[1]].sum(axis=1) / own.sum()
-    held_out = (losses[:, 1:, 1] - kept * losses[:, 1:, 0]).sum(axis=1) / ((1 - kept).sum() or 1)
-    return Solution(lambdas, held_out, converged, design, entries, loss.n_outputs, origin, rotation)
 
+    def __init__(
+        self,
+        values: Floats,
+        n_free: int,
+        response: Response,
+        weights: NDArray,
+        folds: NDArray,
+        stop: Stop | None = None,
+    ) -> None:
+        self.values, self.n_free, self.response = values, n_free, response
+        self.stop = np.zeros(1, np.uint8) if stop is None else stop
+        self.cases = response.cases(weights)
+        self.weights = weights[self.cases].astype(np.float64)
+        self.weightings = np.vstack([self.weights, folds.take(self.cases, axis=1), self.weights])
+        self.design = kernels.compiled.Design(values, self.cases, self.weights, n_free)
+        self.wide = len(values) > len(self.cases)
+        self.origin = 0.0
+        if response.family == "gaussian":
+            self.origin = float(np.average(response.target[0, self.cases], weights=self.weights))
+        self.loss = response.loss(self.cases, self.weightings, self.origin)
 
-def standardise(
-    values: Floats, n_free: int, response: Response, weights: NDArray
-) -> kernels.compiled.Design:
-    """The cases that have weight, in the order of `response.cases`."""
-    cases = response.cases(weights)
-    return kernels.compiled.Design(values, cases, weights[cases].astype(np.float64), n_free)
+    def start(self, l1_ratio: float, tolerance: float) -> kernels.compiled.Paths:
+        """The fits of the training set and of each fold, as yet with no gene."""
+        count = len(self.weightings) - 1
+        return kernels.compiled.Paths(self.design, self.loss, count, l1_ratio, tolerance, self.stop)
+
+    def solve(self, penalties: Penalties, tolerance: float = TUNING_TOLERANCE) -> Solution:
+        """The training set's path, scored by those of the folds."""
+        paths, design, rotation = self.start(penalties.l1_ratio, tolerance), self.design, None
+        lambdas = penalties.sequence(paths.largest_penalty, self.wide)
+        if penalties.l1_ratio == 0 and design.n_genes > design.n:
+            rotation = _Rotation(self.values, self.cases, design)
+            components = enumerate(rotation.features(self.weightings[:-1], self.stop))
+            fits = [self._ridge(*each, lambdas, tolerance) for each in components]
+            design, entries = fits[0][:2]
+            losses, converged = np.hstack([fit[2] for fit in fits]), all(fit[3] for fit in fits)
+        else:
+            (entries, losses), converged = paths.follow(lambdas), paths.converged
+        held_out, outputs = self.held_out_loss(losses), self.loss.n_outputs
+        return Solution(lambdas, held_out, converged, design, entries, outputs, self.origin, rotation)
+
+    def held_out_loss(self, losses: Floats) -> Floats:
+        """What all cases lose beyond a fold's training cases, which suits Cox's model too."""
+        kept = self.weightings[1:-1].sum(axis=1) / self.weights.sum()
+        return (losses[:, 1:, 1] - kept * losses[:, 1:, 0]).sum(axis=1) / ((1 - kept).sum() or 1)
+
+    def _ridge(
+        self, row: int, features: Floats, lambdas: Floats, tolerance: float
+    ) -> tuple[kernels.compiled.Design, NDArray[np.void], Floats, bool]:
+        everyone = np.arange(len(self.cases))
+        design = kernels.compiled.Design(features, everyone, self.weights, self.n_free)
+        loss = self.response.loss(self.cases, self.weightings[[row, -1]], self.origin)
+        paths = kernels.compiled.Paths(design, loss, 1, 0, tolerance, self.stop, False)
+        return design, *paths.follow(lambdas), paths.converged
 
 
 class _Rotation:
