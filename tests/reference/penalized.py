@@ -44,3 +44,11 @@ def objectives(X, y, family, l1_ratio, weights, n_free, lambdas, intercept, coef
         size = l1_ratio * np.abs(shrunk).sum() + (1 - l1_ratio) * (shrunk**2).sum() / 2
         values.append(mean_loss(family, X @ beta.T + origin, y, weights, efron) + penalty * size)
     return np.array(values)
+
+
+def centroid_probabilities(X, classes, centroids):
+    """PAM's class probabilities, given the shrunken centroids."""
+    means = np.array([X[classes == k].mean(axis=0) for k in range(len(centroids))])
+    sd = np.sqrt(((X - means[classes]) ** 2).sum(axis=0) / (len(X) - len(centroids)))
+    distances = (((X[:, None] - centroids) / (sd + np.median(sd))) ** 2).sum(axis=2)
+    return special.softmax(np.log(np.bincount(classes) / len(X)) - distances / 2, axis=1)

@@ -1,13 +1,14 @@
-"""The default predictor: the sum of two linear scores that fail in different ways.
+"""The default predictor: the sum of linear scores that fail in different ways.
 
-The elastic net finds a few genes that act together, and is unsteady when the signal is faint. A
-strong ridge on the genes that do best alone is steady, and blunt. Nothing is picked: the net is
-averaged over its penalties, and the ridge over the length of its gene list.
+The lasso and the elastic net find a few genes that act together, and are unsteady when the signal
+is faint. A strong ridge on the genes that do best alone is steady, and blunt. Nothing is picked:
+each path is averaged over its penalties, and the ridge's gene list fades out gradually.
 """
 
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import lapack
 
 from validomics.base.inputs import Floats
@@ -16,11 +17,10 @@ from validomics.learners.penalized.calibration import calibrate
 from validomics.learners.penalized.solver import Penalties, Resample
 
 MOST_GENES = 200
-# These four were chosen on the endpoints that benchmarks/panel.py does not mark as fresh.
-_L1_RATIO = 0.5
+# These were chosen on the endpoints that benchmarks/panel.py does not mark as fresh.
+_L1_RATIOS = (1.0, 0.5)
 _PRIOR_VARIANCE = 3.0  # of the ridge's genes together
-_RIDGE_WEIGHT = 1.5
-_TEMPERATURE = 2.0  # of the held-out likelihood, as it weighs the net's penalties
+_TEMPERATURE = 2.0  # of the held-out likelihood, as it weighs a path's penalties
 
 _TOLERANCE = 1e-6
 _WIDE, _TALL = Penalties(count=22, end=0.02), Penalties(count=38, end=1e-3)
@@ -29,18 +29,19 @@ _WIDE, _TALL = Penalties(count=22, end=0.02), Penalties(count=38, end=1e-3)
 def fit_blend(resample: Resample) -> tuple[Floats, Floats]:
     """Intercepts, and output × feature coefficients on the features' own scale.
 
-    Each case must be held out by one of the resample's folds, and a continuous outcome must have
-    an SD of about 1.
+    The folds should hold out each case once, and a continuous outcome must have an SD of about 1.
     """
     design, outputs = resample.design, resample.loss.n_outputs
-    paths = resample.start(_L1_RATIO, _TOLERANCE)
-    both = _averaged_net(resample, paths) + _RIDGE_WEIGHT * _screened_ridge(resample, paths)
-    signatures = [_shortened(fit) for fit in both.reshape(-1, outputs, design.n_genes)]
+    paths = [resample.start(ratio, _TOLERANCE) for ratio in _L1_RATIOS]
+    total = _screened_ridge(resample, paths[0].first_residuals)
+    for path in paths:
+        total += _averaged_path(resample, path) / len(paths)
+    signatures = [_shortened(fit) for fit in np.split(total, len(total) // outputs)]
 
     # Only scores of held-out cases show how far the signature can be trusted beside the covariates.
     scores = np.zeros((outputs, design.n))
     for (genes, values), weights in zip(signatures[1:], resample.weightings[1:-1], strict=True):
-        scores += (values @ design.standard[genes]) * (weights == 0)
+        np.copyto(scores, values @ design.standard[genes], where=weights == 0)
     covariates = design.standard[design.n_genes :].astype(np.float64)
     slope, intercepts, free = calibrate(resample.loss, resample.weights.sum(), scores, covariates)
 
@@ -50,7 +51,7 @@ def fit_blend(resample: Resample) -> tuple[Floats, Floats]:
     return intercepts + resample.origin - coefficients @ design.centre, coefficients
 
 
-def _averaged_net(resample: Resample, paths: kernels.compiled.Paths) -> Floats:
+def _averaged_path(resample: Resample, paths: kernels.compiled.Paths) -> Floats:
     """Lanes × genes: each path's mean, with more weight where the held-out loss is low."""
     lambdas = (_WIDE if resample.wide else _TALL).sequence(paths.largest_penalty, resample.wide)
     entries, losses = paths.follow(lambdas, every_fit=True)
@@ -62,11 +63,11 @@ def _averaged_net(resample: Resample, paths: kernels.compiled.Paths) -> Floats:
     shape = paths.first_residuals.shape[1], resample.design.n_genes
     entries = entries[entries["feature"] < shape[1]]
     values = entries["value"] * (shares / shares.sum())[entries["step"]]
-    places = np.ravel_multi_index((entries["lane"], entries["feature"]), shape)
+    places = entries["lane"] * np.intp(shape[1]) + entries["feature"]
     return np.bincount(places, values, shape[0] * shape[1]).reshape(shape)
 
 
-def _screened_ridge(resample: Resample, paths: kernels.compiled.Paths) -> Floats:
+def _screened_ridge(resample: Resample, weighted_residuals: NDArray[np.float32]) -> Floats:
     """Lanes × genes: one Newton step from the fit with no gene, on the genes with the highest t.
 
     A gene's prior variance grows with its lead over the best gene that is left out.
@@ -76,9 +77,9 @@ def _screened_ridge(resample: Resample, paths: kernels.compiled.Paths) -> Floats
     shares = np.repeat(resample.weightings[:-1], outputs, axis=0)
     shares /= shares.sum(axis=1, keepdims=True)
     roots = np.sqrt(shares)
-    residuals = paths.first_residuals.T / np.where(roots > 0, roots, np.inf)
+    residuals = weighted_residuals.T / np.where(roots > 0, roots, np.inf)
     spreads = np.maximum(np.linalg.norm(residuals, axis=1), 1e-4)
-    correlations = (paths.first_residuals.T / spreads[:, None]).astype(np.float32) @ genes.T
+    correlations = (weighted_residuals.T / spreads[:, None]).astype(np.float32) @ genes.T
     if len(covariates):
         explained = (_basis(covariates * roots[0]) * roots[0]).astype(np.float32) @ genes.T
         correlations /= np.sqrt(np.maximum(1 - np.square(explained).sum(axis=0), 1e-2))
@@ -117,7 +118,7 @@ def _ridge(columns: Floats, target: Floats) -> Floats:
     return columns @ solution if dual else solution
 
 
-def _shortened(coefficients: Floats) -> tuple[np.ndarray, Floats]:
+def _shortened(coefficients: Floats) -> tuple[NDArray[np.intp], Floats]:
     """The genes with the largest coefficients, and those coefficients."""
     genes = np.flatnonzero(coefficients.any(axis=0))
     sizes = np.square(coefficients[:, genes]).sum(axis=0)

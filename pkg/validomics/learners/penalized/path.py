@@ -14,7 +14,7 @@ from validomics.base.inputs import Floats, align, as_matrix, as_vector, group_co
 from validomics.data.labels import binary_outcome
 from validomics.data.protection import refuse_protected_outcome
 from validomics.learners.penalized.response import Family, Response
-from validomics.learners.penalized.solver import Penalties, Resample, Solution
+from validomics.learners.penalized.solver import TUNING_TOLERANCE, Penalties, Resample, Solution
 from validomics.preparation.matrix import as_labelled
 from validomics.survival.follow_up import survival_outcome
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _TOLERANCE = 1e-10
 _SAMPLES_A_BLOCK = 32
+_FAULTS = {"cox": "holds no event", "gaussian": "is constant"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +138,9 @@ class Problem:
         self.weights = np.ones(len(matrix)) if weights is None else as_vector(weights, "weights")
         if (self.weights < 0).any() or not self.weights.any():
             raise ValueError("weights must not be negative, nor all zero")
-        response.require_variation(self.weights)
+        if not response.varies(self.weights):
+            fault = _FAULTS.get(response.family, "has one class, or lacks one,")
+            raise ValueError(f"y {fault} among the samples that have weight")
         if self.n_free >= (count := np.count_nonzero(self.weights)):
             raise ValueError(
                 f"{self.n_free:,} unpenalised columns are too many for {count:,} samples"
@@ -145,11 +148,14 @@ class Problem:
         self.order = np.argsort(free, kind="stable") if (free[:-1] > free[1:]).any() else None
         self.values = _by_feature(matrix if self.order is None else matrix[:, self.order])
 
-    def solve(self, penalties: Penalties, folds: Floats | None = None) -> Solution:
-        """The path, scored by `folds` (fold × sample weights) if there are any."""
+    def resample(self, folds: Floats | None) -> Resample:
+        """All the samples, with `folds` (fold × sample weights) if there are any."""
         folds = np.empty((0, len(self.weights))) if folds is None else folds
-        resample = Resample(self.values, self.n_free, self.response, self.weights, folds)
-        solution = resample.solve(penalties, _TOLERANCE)
+        return Resample(self.values, self.n_free, self.response, self.weights, folds)
+
+    def solve(self, penalties: Penalties, folds: Floats | None = None) -> Solution:
+        tolerance = _TOLERANCE if folds is None else TUNING_TOLERANCE
+        solution = self.resample(folds).solve(penalties, tolerance)
         if not solution.converged:
             message = "the fit did not converge at some penalties; use larger ones"
             warnings.warn(message, RuntimeWarning, stacklevel=3)

@@ -34,15 +34,15 @@ class Response:
     ) -> Response:
         return cls(family, np.asarray(values, np.float64)[None], time, efron)
 
-    def require_variation(self, weights: NDArray) -> None:
-        """Raise ValueError unless the cases that have weight give every output something to fit."""
+    @property
+    def indicators(self) -> Floats:
+        """Classes × cases, for two classes as for more."""
+        return np.vstack([1 - self.target, self.target]) if len(self.target) == 1 else self.target
+
+    def varies(self, weights: NDArray) -> bool:
+        """Whether the cases that have weight give every output something to fit."""
         seen = self.target[:, weights > 0]
-        if self.family == "cox":
-            if not seen.any():
-                raise ValueError("y holds no event with any weight, so there is nothing to fit")
-        elif (seen.min(axis=1) == seen.max(axis=1)).any():
-            fault = "is constant" if self.family == "gaussian" else "has one class, or lacks one,"
-            raise ValueError(f"y {fault} among the samples that have weight")
+        return bool(seen.any() if self.family == "cox" else (seen != seen[:, :1]).any(axis=1).all())
 
     def cases(self, weights: NDArray) -> Cases:
         """The cases that have weight, in the order that the loss needs."""

@@ -17,6 +17,7 @@ Stop = NDArray[np.uint8]
 
 # Of the objective. What is really left to gain can be some hundred times what one step promises.
 TUNING_TOLERANCE = 1e-7
+INNER_REPEATS = 2  # of 5-fold CV: as many fits as glmnet's ten folds
 _GENES_A_BLOCK = 1024
 
 
@@ -51,6 +52,11 @@ class Solution:
     n_outputs: int
     origin: float
     rotation: _Rotation | None = None
+
+    @property
+    def best(self) -> int:
+        """The step with the least held-out loss."""
+        return int(self.held_out_loss.argmin())
 
     def coefficients(self, first: int, last: int) -> tuple[Floats, Floats]:
         """Intercepts (step × output) and coefficients (… × feature) on the features' own scale."""
@@ -125,7 +131,9 @@ class Resample:
         else:
             (entries, losses), converged = paths.follow(lambdas), paths.converged
         held_out, outputs = self.held_out_loss(losses), self.loss.n_outputs
-        return Solution(lambdas, held_out, converged, design, entries, outputs, self.origin, rotation)
+        return Solution(
+            lambdas, held_out, converged, design, entries, outputs, self.origin, rotation
+        )
 
     def held_out_loss(self, losses: Floats) -> Floats:
         """What all cases lose beyond a fold's training cases, which suits Cox's model too."""
