@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 
+from validomics.learners.penalized.response import Response
+
 QUICK = {"selectors": ["welch"], "classifiers": ["dlda"], "sizes": [2, 5]}
 
 
@@ -36,3 +38,11 @@ def regression_cohort(family, n=60, p=150, seed=0):
         classes = {"binomial": rank >= 0.6 * n, "multinomial": rank * 3 // n}
         y = classes.get(family, signal).astype(float)
     return X * rng.lognormal(size=p) + rng.normal(8, 2, p), y
+
+
+def response_of(family, y, efron=True):
+    if family == "cox":
+        return Response.of_vector(family, y[:, 1], y[:, 0], efron)
+    if family == "multinomial":
+        return Response.of_classes(y.astype(int), 3)
+    return Response.of_vector(family, y)

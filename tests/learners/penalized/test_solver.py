@@ -6,21 +6,12 @@ from coxdev import CoxDeviance
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.cohorts import FAMILIES, regression_cohort
+from tests.cohorts import FAMILIES, regression_cohort, response_of
 from tests.reference import penalized as twin
-from validomics.learners.penalized.response import Response
 from validomics.learners.penalized.solver import Penalties, Resample
 from validomics.learners.survival.partial_likelihood import Likelihood
 
 pytestmark = pytest.mark.kernel
-
-
-def response_of(family, y, efron=True):
-    if family == "cox":
-        return Response.of_vector(family, y[:, 1], y[:, 0], efron)
-    if family == "multinomial":
-        return Response.of_classes(y.astype(int), 3)
-    return Response.of_vector(family, y)
 
 
 def solve(X, y, family, weights, folds=None, n_free=0, stop=None, **penalties):
@@ -72,7 +63,8 @@ def test_no_gene_breaks_the_conditions_of_a_minimum(family, n, p, l1_ratio, n_fr
     cases, shrunk = response.cases(weights), np.arange(p) < p - n_free
     loss, standard = response.loss(cases, weights[None, cases] * 1.0), (X - X.mean(axis=0)) / sd
     assert solution.converged
-    for penalty, origin, coef in zip(solution.lambdas, *solution.coefficients(0, 39), strict=True):
+    path = solution.coefficients(0, len(solution.lambdas) - 1)
+    for penalty, origin, coef in zip(solution.lambdas, *path, strict=True):
         residuals, beta = loss.at(coef @ X[cases].T + origin[:, None])[1], coef * sd
         pull = residuals @ standard[cases] - penalty * (1 - l1_ratio) * beta * shrunk
         limit = penalty * l1_ratio * shrunk

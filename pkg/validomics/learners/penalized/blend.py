@@ -54,7 +54,7 @@ def fit_blend(resample: Resample) -> tuple[Floats, Floats]:
 def _averaged_path(resample: Resample, paths: kernels.compiled.Paths) -> Floats:
     """Lanes × genes: each path's mean, with more weight where the held-out loss is low."""
     lambdas = (_WIDE if resample.wide else _TALL).sequence(paths.largest_penalty, resample.wide)
-    entries, losses = paths.follow(lambdas, every_fit=True)
+    entries, losses = paths.follow(lambdas, until_flat=True, every_fit=True)
     loss = resample.held_out_loss(losses)
     if resample.response.family == "gaussian":  # the likelihood, with the variance estimated
         loss = np.log(np.maximum(loss, 1e-12)) / 2

@@ -21,7 +21,7 @@ from validomics.survival.follow_up import survival_outcome
 if TYPE_CHECKING:
     from validomics.reporting.figures import Plot
 
-_TOLERANCE = 1e-10
+_TOLERANCE = 1e-11  # for each penalty that is asked for: a few can be afforded more exactly
 _SAMPLES_A_BLOCK = 32
 _FAULTS = {"cox": "holds no event", "gaussian": "is constant"}
 
@@ -154,7 +154,8 @@ class Problem:
         return Resample(self.values, self.n_free, self.response, self.weights, folds)
 
     def solve(self, penalties: Penalties, folds: Floats | None = None) -> Solution:
-        tolerance = _TOLERANCE if folds is None else TUNING_TOLERANCE
+        count = penalties.count if penalties.values is None else min(len(penalties.values), 100)
+        tolerance = _TOLERANCE * count if folds is None else TUNING_TOLERANCE
         solution = self.resample(folds).solve(penalties, tolerance)
         if not solution.converged:
             message = "the fit did not converge at some penalties; use larger ones"

@@ -119,7 +119,7 @@ class Resample:
         return kernels.compiled.Paths(self.design, self.loss, count, l1_ratio, tolerance, self.stop)
 
     def solve(self, penalties: Penalties, tolerance: float = TUNING_TOLERANCE) -> Solution:
-        """The training set's path, scored by those of the folds."""
+        """The training set's path. With folds, it is scored by theirs, and ends once it is flat."""
         paths, design, rotation = self.start(penalties.l1_ratio, tolerance), self.design, None
         lambdas = penalties.sequence(paths.largest_penalty, self.wide)
         if penalties.l1_ratio == 0 and design.n_genes > design.n:
@@ -129,7 +129,8 @@ class Resample:
             design, entries = fits[0][:2]
             losses, converged = np.hstack([fit[2] for fit in fits]), all(fit[3] for fit in fits)
         else:
-            (entries, losses), converged = paths.follow(lambdas), paths.converged
+            entries, losses = paths.follow(lambdas, until_flat=len(self.weightings) > 2)
+            lambdas, converged = lambdas[: len(losses)], paths.converged
         held_out, outputs = self.held_out_loss(losses), self.loss.n_outputs
         return Solution(
             lambdas, held_out, converged, design, entries, outputs, self.origin, rotation
