@@ -44,6 +44,10 @@ from .learners.grid.grid import LDA as LDA
 from .learners.grid.grid import QDA as QDA
 from .learners.grid.grid import SVM as SVM
 from .learners.grid.grid import Logistic as Logistic
+from .learners.penalized.estimators import PenalizedClassifier as PenalizedClassifier
+from .learners.penalized.estimators import PenalizedCox as PenalizedCox
+from .learners.penalized.estimators import PenalizedRegressor as PenalizedRegressor
+from .learners.penalized.estimators import ShrunkenCentroids as ShrunkenCentroids
 from .learners.penalized.path import penalized_path as penalized_path
 from .learners.survival.boosting import BoostedCox as BoostedCox
 from .learners.survival.cox import CoxRegression as CoxRegression

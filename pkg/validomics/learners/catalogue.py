@@ -14,6 +14,11 @@ from validomics.learners.learner import Learner, OneModel
 # Each name with the module and the class, or function, that makes its learner from that name.
 # Modules load on first use.
 LEARNERS: dict[str, str] = {
+    "blend": "penalized.learners:BlendLearner",
+    "lasso": "penalized.learners:path_learner",
+    "elastic_net": "penalized.learners:path_learner",
+    "ridge": "penalized.learners:path_learner",
+    "centroids": "penalized.learners:CentroidLearner",
     "cox": "survival.learners:RiskModelLearner",
     "boosting": "survival.learners:RiskModelLearner",
     "forest": "trees.learner:ForestLearner",

@@ -64,7 +64,7 @@ def _averaged_path(resample: Resample, paths: kernels.compiled.Paths) -> Floats:
     entries = entries[entries["feature"] < shape[1]]
     values = entries["value"] * (shares / shares.sum())[entries["step"]]
     places = entries["lane"] * np.intp(shape[1]) + entries["feature"]
-    return np.bincount(places, values, shape[0] * shape[1]).reshape(shape)
+    return np.bincount(places, values, shape[0] * shape[1]).reshape(shape).astype(float, copy=False)
 
 
 def _screened_ridge(resample: Resample, weighted_residuals: NDArray[np.float32]) -> Floats:

@@ -15,15 +15,10 @@ from validomics.learners.learner import Fitted, OneModel, TrainingSet
 from validomics.learners.linear import LinearPredictor
 from validomics.learners.penalized.blend import fit_blend
 from validomics.learners.penalized.centroids import fit_centroids
-from validomics.learners.penalized.response import Family, Response
+from validomics.learners.penalized.response import Response
 from validomics.learners.penalized.solver import INNER_REPEATS, Penalties, Resample
 
 _L1_RATIOS = {"lasso": 1.0, "elastic_net": 0.5, "ridge": 0.0}
-_FAMILIES: dict[str, Family] = {
-    "binary": "binomial",
-    "classes": "multinomial",
-    "continuous": "gaussian",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +38,8 @@ class _LinearLearner(OneModel):
         if response.family == "cox":  # the log hazard, against the mean training patient
             intercepts = -coefficients @ resample.design.centre
         genes = np.flatnonzero(coefficients[:, :n_genes].any(axis=0))
+        per_sd = np.square(coefficients[:, genes] / resample.design.scale[genes]).sum(axis=0)
+        genes = genes[np.argsort(-per_sd, kind="stable")]
         used = unit * np.hstack([coefficients[:, n_genes:], coefficients[:, genes]])
         return [Fitted(training, LinearPredictor(genes, float(unit * intercepts[0]), used[0]))]
 
@@ -56,10 +53,12 @@ def _response(training: TrainingSet) -> tuple[Response, float]:
     if outcome.kind == "survival":
         survival = cast(SurvivalOutcome, outcome)
         return Response.of_vector("cox", survival.event, survival.time), 1.0
-    target, unit = outcome.response.T, 1.0
-    if outcome.kind == "continuous":
-        unit = float(target[0, training.cases].std()) or 1.0
-    return Response(_FAMILIES[outcome.kind], target / unit), unit
+    if outcome.kind == "classes":
+        return Response.of_classes(outcome.strata, *outcome.score_shape), 1.0
+    if outcome.kind == "binary":
+        return Response.of_vector("binomial", outcome.target), 1.0
+    unit = float(outcome.target[training.cases].std()) or 1.0
+    return Response.of_vector("gaussian", outcome.target / unit), unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +66,10 @@ class PathLearner(_LinearLearner):
     """The fit at the penalty, of 100, with the least deviance in the inner folds."""
 
     l1_ratio: float
+
+    @property
+    def settings(self) -> object:
+        return self.l1_ratio
 
     def coefficients(self, resample: Resample) -> tuple[Floats, Floats]:
         solution = resample.solve(Penalties(self.l1_ratio))
