@@ -11,7 +11,6 @@ from typing import Any
 import pandas as pd
 
 import validomics as vo
-from validomics.challenge.outcomes import with_outcomes
 from validomics.cli import analysis
 from validomics.cli.cohorts import (
     add_cohort_options,
@@ -150,14 +149,13 @@ def _read(arguments: argparse.Namespace) -> tuple[Parts, Parts | None, list[str]
     first, second, notes = choose_cohorts(arguments, first, second)
     notes += inferred
     training = _parts(first, copies, endpoint, patients, arguments, notes)
-    training["batches"] = analysis.batches_of(
-        arguments, first.samples.loc[training["time"].index], notes
-    )
+    training["batches"] = analysis.batches_of(arguments, first.samples, notes)
     validation = None
     if second:
         validation = _parts(second, second_copies, endpoint, patients, arguments, notes)
-    reading = endpoint.describe(first.samples, arguments.event_value)
-    return training, validation, list(dict.fromkeys([reading, *notes]))
+    if endpoint.last_contact:  # the result names only one column of times
+        notes.append(endpoint.describe(first.samples, arguments.event_value))
+    return training, validation, list(dict.fromkeys(notes))
 
 
 def _cohort(
@@ -192,8 +190,7 @@ def _parts(
     arguments: argparse.Namespace,
     notes: list[str],
 ) -> Parts:
-    table, left_out = with_outcomes(cohort.samples, endpoint, arguments.event_value)
-    notes += left_out
+    table = cohort.samples
     time, event = endpoint.read(table, arguments.event_value)
     outcomes = table[[find_column(table, name) for name in endpoint.columns]]
     wanted = [*arguments.clinical, *arguments.categorical]
