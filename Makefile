@@ -5,7 +5,7 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 SOURCES := pyproject.toml setup.py $(shell find cext -type f)
 PIP := $(VENV)/bin/python -m pip install --quiet
 # rpy2 does not build without R. The shell looks, since R may have been installed a moment ago.
-EXTRAS := boost,dask$$(scripts/has-r.sh >/dev/null && echo ,r)
+EXTRAS := dask$$(scripts/has-r.sh >/dev/null && echo ,r)
 CHECKED := build/checked
 
 .PHONY: demo test test-checked lint docs vignettes bench

@@ -1,6 +1,6 @@
 """Attractors, gene ranking, the learners and a whole prognosis, beside their peers.
 
-Needs R with survival, gbm and ranger, and the extras `boost` and `bench`.
+Needs R with survival, glmnet, gbm and ranger, and the group `bench`.
 """
 
 import subprocess
@@ -29,14 +29,16 @@ from validomics.learners.features.signature import CorrelationSignature
 from validomics.learners.survival.boosting import BoostedCox
 from validomics.learners.survival.cox import CoxRegression
 from validomics.learners.survival.forest import SurvivalForest
+from validomics.learners.trees.growing import grow_forest
 
+SURVIVAL_SPLITS = ("maxstat", "extratrees")  # ranger's quick rules
 R_SETUP = """
 suppressMessages(library(survival))
 d <- read.csv("samples.csv", row.names = 1); y <- Surv(d$time, d$event)
 clinical <- as.matrix(d[-(1:2)]); genes <- t(read.csv("expression.csv", row.names = 1))
 """
 R_TIMER = """
-for (package in c("gbm", "ranger")) suppressMessages(loadNamespace(package))
+for (package in c("gbm", "glmnet", "ranger")) suppressMessages(loadNamespace(package))
 best <- Inf; spent <- 0
 while (spent < 0.5) {
   start <- Sys.time(); %s; took <- as.numeric(Sys.time() - start, units = "secs")
@@ -49,9 +51,10 @@ R_PROGNOSIS = """
 set.seed(0); fold <- sample(rep_len(1:5, nrow(d)))
 for (k in 1:5) {
   i <- fold != k; both <- cbind(clinical, genes)
-  for (fit in list(coxph(y[i] ~ clinical[i, ]),
-                   coxph(y[i] ~ clinical[i, ] + ridge(genes[i, ], theta = 1000))))
-    concordancefit(y[!i], drop(both[!i, seq_along(coef(fit))] %*% coef(fit)), reverse = TRUE)
+  ridge <- glmnet::glmnet(both[i, ], y[i], "cox", alpha = 0, lambda = 1000 / sum(i),
+                          penalty.factor = rep(0:1, c(ncol(clinical), ncol(genes))))
+  for (beta in list(coef(coxph(y[i] ~ clinical[i, ])), as.vector(coef(ridge))))
+    concordancefit(y[!i], drop(both[!i, seq_along(beta)] %*% beta), reverse = TRUE)
 }
 """
 R_MEAN_RANK = """
@@ -75,7 +78,7 @@ def outcomes(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     random = np.random.default_rng(1)
     hazard = np.exp(0.3 * stats.zscore(X[:, :15]).sum(axis=1) / 2)
     death, end = random.exponential(100 / hazard), random.exponential(130, len(X))
-    return np.minimum(death, end).round(1), death < end
+    return np.minimum(death, end).round(1) + 0.1, death < end
 
 
 def coxdev_c(time: np.ndarray, event: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -178,24 +181,30 @@ def model_rows(X: np.ndarray, folder: Path) -> Iterator[Row]:
         size, plain = f"{len(data):,} × {data.shape[1]}", name == "clinical"
         trees = 200 if plain else 20
         gbm = f"gbm::gbm.fit(x, y, distribution = 'coxph', n.trees = {trees}, verbose = FALSE, "
-        ranger = f"ranger::ranger(x = x, y = y, num.trees = {trees}, num.threads = 1, "
-        ranger += "min.node.size = 20, oob.error = FALSE, splitrule = 'maxstat')"
+        ridge = "glmnet::glmnet(x, y, 'cox', alpha = 0, lambda = 1000 / nrow(x))"
         for feature, model, peer, code in (
             ("Cox", CoxRegression(), "R coxph", "coxph(y ~ x)")
             if plain
-            else ("ridge Cox", CoxRegression(1000), "R coxph", "coxph(y ~ ridge(x, theta = 1000))"),
+            else ("ridge Cox", CoxRegression(1000), "R glmnet", ridge),
             (
                 f"boosting, {trees} trees",
                 BoostedCox(trees),
                 "R gbm",
                 gbm + "interaction.depth = 2)",
             ),
-            (f"forest, {trees} trees", SurvivalForest(trees), "R ranger (maxstat)", ranger),
         ):
             ours = best_time(partial(model.fit, data, y), 0.3)
             yield Row(feature, "Python", size, ours, peer, in_r(code, f"x <- {name}"))
-        default_rule = in_r(ranger.replace("maxstat", "logrank"), f"x <- {name}")
-        yield Row(feature, "Python", size, ours, "R ranger (log-rank)", default_rule, None)
+
+        ranger = f"ranger::ranger(x = x, num.trees = {trees}, num.threads = 1, oob.error = FALSE, "
+        survival = ranger + "y = y, min.node.size = 20, splitrule = '%s')"
+        ours = best_time(partial(SurvivalForest(trees).fit, data, y), 0.3)
+        theirs, rule = min((in_r(survival % r, f"x <- {name}"), r) for r in SURVIVAL_SPLITS)
+        yield Row(f"forest, {trees} trees", "Python", size, ours, f"R ranger ({rule})", theirs, 3)
+        grow = partial(grow_forest, data.to_numpy(), 1.0 * event, trees=trees, leaf_size=3)
+        code = ranger + "y = factor(d$event), probability = TRUE)"
+        ours, theirs = best_time(grow, 0.3), in_r(code, f"x <- {name}")
+        yield Row(f"yes/no forest, {trees} trees", "Python", size, ours, "R ranger", theirs, 3)
 
         new = data + np.random.default_rng(2).normal(size=data.shape)
         ours = best_time(lambda a=data, b=new: vo.SurvivalNeighbours().fit(a, y).predict(b), 0.3)
@@ -215,7 +224,7 @@ def model_rows(X: np.ndarray, folder: Path) -> Iterator[Row]:
     ours, theirs = best_time(partial(winner.fit, table, y), 0.3), in_r(f"{{{R_WINNER}}}")
     yield Row("the winner's recipe", "Python", size, ours, "R coxph and gbm", theirs)
 
-    size, peer = f"{len(X):,} × {genes.shape[1]}, 5 folds", "R coxph, penalty given"
+    size, peer = f"{len(X):,} × {genes.shape[1]}, 5 folds", "R glmnet, penalty given"
     options = {"models": [], "repeats": 1, "n_jobs": 1}
     ours = best_time(lambda: vo.prognosis(time, event, genes, clinical, **options))
     fitting = in_r(f"{{{R_PROGNOSIS}}}")

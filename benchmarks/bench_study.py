@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import joblib
@@ -24,6 +25,7 @@ from benchmarks.cohorts import correlated_cohort
 from benchmarks.sklearn_study import inner_fold
 from benchmarks.timing import Row, best_time
 from validomics.data import splits
+from validomics.learners.grid.grid import SIZES
 
 PEER = "scikit-learn loop, sampled"
 
@@ -44,21 +46,18 @@ def peer_seconds(X: np.ndarray, y: np.ndarray, folds: int, bootstraps: int) -> f
 
 
 def nested_rows() -> Iterator[Row]:
-    for n, p, repeats, bootstraps in [
-        (130, 22_283, 10, 500),
-        (57, 3_100, 10, 200),
-        (610, 41_000, 2, 10),
+    for n, p, repeats, bootstraps, target in [
+        (130, 22_283, 10, 500, 250),
+        (57, 3_100, 10, 200, 100),
+        (610, 41_000, 2, 10, 200),
+        (2_000, 20_000, 1, 0, None),
     ]:
         X, y = correlated_cohort(n, p, seed=n)
-        seconds = best_time(
-            lambda X=X, y=y, r=repeats, b=bootstraps: vo.study(
-                X, y, repeats=r, bootstraps=b, n_jobs=1
-            )
-        )
-        size = f"{n} × {p:,}, {repeats} × 5 CV, {bootstraps} bootstraps"
-        yield Row(
-            "study", "Python", size, seconds, PEER, peer_seconds(X, y, 5 * repeats, bootstraps), 100
-        )
+        grid = partial(vo.study, X, y, sizes=SIZES, repeats=repeats, bootstraps=bootstraps)
+        seconds = best_time(partial(grid, n_jobs=1))
+        size = f"{n:,} × {p:,}, {repeats} × 5 CV, {bootstraps} bootstraps"
+        theirs = peer_seconds(X, y, 5 * repeats, bootstraps)
+        yield Row("MAQC-II's grid", "Python", size, seconds, PEER, theirs, target)
 
 
 def command_rows() -> Iterator[Row]:

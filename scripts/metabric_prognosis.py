@@ -1,4 +1,4 @@
-"""The results on METABRIC and NKI that docs/prognosis.md quotes. Needs the extra `boost`.
+"""The results on METABRIC and NKI that docs/prognosis.md quotes.
 
 python scripts/metabric_prognosis.py DATA_FOLDER
 """
