@@ -143,6 +143,7 @@ def test_the_leaderboard_keeps_the_living(board):
     assert score == pytest.approx(R_CONCORDANCE)
     assert "'days_to_death', or 'days_to_last_follow_up'" in printed
     assert "'vital_status' is 'Dead'" in printed
+    assert "'event'" not in printed
 
 
 def test_nobody_is_dropped_for_being_alive(board):

@@ -163,7 +163,8 @@ class Challenge:
         patients: pd.DataFrame, endpoint: EndpointColumns, event_value: str | None
     ) -> tuple[pd.Series, pd.Series]:
         time, labels = endpoint.read(patients, event_value)
-        return time, event_flags(labels, event_value)
+        flags = event_flags(labels, event_value)
+        return time, flags if flags.hasnans else flags == 1
 
     def _entrants(
         self, patients: pd.Index
