@@ -70,7 +70,9 @@ def fold_weights(
 
 def inner_folds(outcome: Outcome, groups: Codes, weights: Ints, rng: np.random.Generator) -> Ints:
     """Training weights of the 5 × 5 inner folds, less any with a side that cannot be used."""
-    folds = fold_weights(outcome.strata, groups, weights, INNER_REPEATS, rng)
+    strata = np.zeros(len(weights), np.intp)
+    strata[weights > 0] = outcome.take(weights > 0).strata  # held-out values set no edge of them
+    folds = fold_weights(strata, groups, weights, INNER_REPEATS, rng)
     return folds[outcome.usable(folds) & outcome.usable(weights - folds)]
 
 

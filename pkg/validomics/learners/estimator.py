@@ -26,6 +26,10 @@ class EstimatorPredictor(Predictor):
 
     def scores(self, inputs: Inputs) -> Floats:
         table = pd.DataFrame(inputs.matrix, columns=self.names, copy=False)
+        if self.kind == "classes":
+            if not hasattr(self.estimator, "predict_proba"):
+                raise ValueError("for classes, an estimator needs predict_proba")
+            return np.log(np.maximum(self.estimator.predict_proba(table), _LEAST_PROBABILITY))
         if self.kind == "binary" and hasattr(self.estimator, "decision_function"):
             return np.asarray(self.estimator.decision_function(table), float)
         if self.kind == "binary" and hasattr(self.estimator, "predict_proba"):

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from validomics.base.inputs import Codes, Floats, Ints
 from validomics.data.dataset import Dataset
 from validomics.data.outcomes import Outcome
-from validomics.learners.links import Calibration, Link
+from validomics.learners.links import Calibration, Link, Softmax, TrainingMean
 
 CLINICAL = "clinical"  # the name of the model that has no genes
 
@@ -172,7 +172,10 @@ class Fitted:
 
     def link(self) -> Link | None:
         """From scores to what is expected of a patient. A yes/no score is taken for log odds."""
-        return Calibration() if self.training.outcome.kind == "binary" else None
+        outcome = self.training.outcome
+        if outcome.kind == "continuous":
+            return TrainingMean(float(outcome.target[self.training.cases].mean()))
+        return {"binary": Calibration(), "classes": Softmax()}.get(outcome.kind)
 
 
 class Learner:

@@ -26,3 +26,21 @@ class LinearPredictor(Predictor):
 
     def to_frame(self, covariates: list[str], genes: list[Any]) -> pd.DataFrame:
         return super().to_frame(covariates, genes).assign(coefficient=self.coefficients)
+
+
+@dataclass(frozen=True, eq=False)
+class ClassLinearPredictor(Predictor):
+    """A linear score for each class. `coefficients` is class × input."""
+
+    intercepts: Floats
+    coefficients: Floats
+
+    def scores(self, inputs: Inputs) -> Floats:
+        terms = zip(self.intercepts, self.coefficients, strict=True)
+        return np.column_stack(
+            [LinearPredictor(self.columns, *own).scores(inputs) for own in terms]
+        )
+
+    def to_frame(self, covariates: list[str], genes: list[Any]) -> pd.DataFrame:
+        """A column for each class, under its number."""
+        return pd.DataFrame(self.coefficients.T, super().to_frame(covariates, genes).index)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from validomics.base.inputs import Floats
 
@@ -64,3 +64,29 @@ class Calibration(Link):
 
     def after(self, first: Calibration) -> Calibration:
         return Calibration(self.intercept + self.slope * first.intercept, self.slope * first.slope)
+
+
+@dataclass(frozen=True)
+class Softmax(Link):
+    """Each class's probability, from scores that are their logarithms up to a constant."""
+
+    def calibrated(self, scores: Floats, request: Request) -> Floats:
+        return softmax(scores, axis=1)
+
+    def columns(self, scores: Floats, request: Request) -> dict[str, NDArray[Any] | list[Any]]:
+        shares = zip(request.labels, self.calibrated(scores, request).T, strict=True)
+        predicted = [request.labels[code] for code in scores.argmax(axis=1)]
+        return {"predicted": predicted, **{f"probability_{label}": p for label, p in shares}}
+
+
+@dataclass(frozen=True)
+class TrainingMean(Link):
+    """A continuous score is the prediction itself. Metrics judge it against this mean."""
+
+    mean: float
+
+    def calibrated(self, scores: Floats, request: Request) -> Floats:
+        return np.full((len(scores), 1), self.mean)
+
+    def columns(self, scores: Floats, request: Request) -> dict[str, NDArray[Any] | list[Any]]:
+        return {"score": scores, "predicted": scores}

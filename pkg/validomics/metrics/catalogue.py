@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from validomics.metrics import auc, concordance
+from validomics.metrics import auc, classes, concordance, continuous
 from validomics.metrics.metric import Metric, Scoring
 
 # The first metric of each kind is the headline's.
 METRICS: dict[str, list[Callable[[Scoring], list[Metric]]]] = {
     "binary": [auc.metrics],
+    "classes": [classes.metrics],
+    "continuous": [continuous.metrics],
     "survival": [concordance.metrics],
 }
 

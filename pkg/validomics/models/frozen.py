@@ -154,7 +154,7 @@ class FrozenModel:
         table = self.predictor.to_frame(self.encoding.names if self.encoding else [], self.genes)
         if isinstance(self.calibration, Calibration):
             table["coefficient"] *= self.calibration.slope
-        return table
+        return table.rename(columns={k: f"coefficient_{v}" for k, v in enumerate(self.labels)})
 
     @property
     def is_storable(self) -> bool:

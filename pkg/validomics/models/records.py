@@ -31,6 +31,8 @@ _RECORDS: dict[str, dict[str, str]] = {
     "challenge.submissions": {"Rejection": "Rejection"},
     "data.clinical": {"ClinicalEncoding": "ClinicalEncoding", "Variable": "Variable"},
     "data.outcomes.binary": {"BinaryOutcome": "BinaryOutcome"},
+    "data.outcomes.classes": {"ClassOutcome": "ClassOutcome"},
+    "data.outcomes.continuous": {"ContinuousOutcome": "ContinuousOutcome"},
     "data.outcomes.survival": {"SurvivalOutcome": "SurvivalOutcome"},
     "datasets.gse1992": {"Dataset": "Dataset"},
     "discrimination.auc": {"Auc": "Auc"},
@@ -53,8 +55,15 @@ _RECORDS: dict[str, dict[str, str]] = {
         "QuadraticRule": "QuadraticRule",
     },
     "learners.grid.selection": {"Signatures": "Signatures"},
-    "learners.linear": {"LinearPredictor": "LinearPredictor"},
-    "learners.links": {"Calibration": "Calibration"},
+    "learners.linear": {
+        "ClassLinearPredictor": "ClassLinearPredictor",
+        "LinearPredictor": "LinearPredictor",
+    },
+    "learners.links": {
+        "Softmax": "Softmax",
+        "TrainingMean": "TrainingMean",
+        "Calibration": "Calibration",
+    },
     "learners.mean_rank": {"MeanRankPredictor": "MeanRankPredictor"},
     "learners.survival.predictors": {
         "RulePredictor": "RulePredictor",

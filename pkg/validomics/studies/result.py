@@ -43,9 +43,11 @@ class Study(Evaluation):
         information: Cumulative Fisher information of the training cohort.
         resampled_predictions: The headline's probability for a training sample, from each repeat.
         predictions: For each sample, the mean of those, and the share that `called` it positive.
+            For classes or a number: what was `observed` and `predicted`.
         roc: The ROC curves of those probabilities, by source (`held out`, or a cohort's name).
         performance: Their Brier score, sensitivity and specificity, by source.
         calibration: Their predicted and observed shares, by source and fifth.
+        confusion: For classes, samples by source, observed class and predicted class.
         features: Every feature that a model could choose from.
         signatures: By selector or model, its features on the whole training cohort.
         rankings: The same, best first; a selector's run up to the largest size.
@@ -64,6 +66,7 @@ class Study(Evaluation):
     roc: pd.DataFrame | None = None
     performance: pd.DataFrame | None = None
     calibration: pd.DataFrame | None = None
+    confusion: pd.DataFrame | None = None
     features: pd.Index
     signatures: dict[str, list[Any]]
     rankings: dict[str, list[Any]]

@@ -60,7 +60,7 @@ def study(
         X: The training cohort, samples in rows. Labelled inputs are aligned by sample name.
         y: Its outcome. Samples without one are left out and listed.
         validation: An independent cohort, as (X, y); or a dict of several by name.
-        kind: The kind of outcome, which is never guessed.
+        kind: "binary", "classes" or "continuous". It is never guessed.
         positive: The label of the positive class, where the labels do not make it certain.
         models: Learners by name, of which the first is the headline's; "grid" is MAQC-II's. A
             dict gives them names of your own, and may hold scikit-learn estimators.

@@ -22,6 +22,7 @@ from validomics.resampling.evidence import HeldOut
 from validomics.resampling.loop import Run
 from validomics.resampling.scheme import Record
 from validomics.studies.evaluation import Evaluation
+from validomics.studies.predicted import prediction_tables
 from validomics.studies.probabilities import probability_tables
 from validomics.studies.result import Study
 
@@ -56,6 +57,8 @@ def summarise(result: Evaluation, data: Dataset, run: Run, n_jobs: int | None) -
         index = pd.RangeIndex(1, len(information) + 1, name="features")
         parts["information"] = pd.Series(information, index, name="information")
         parts |= probability_tables(result, data, run)
+    else:
+        parts |= prediction_tables(result)
     stability = pd.DataFrame({name: own.stability for name, own in lists.items()}, data.features)
     return Study(
         **vars(replace(result, notes=(*result.notes, *_remarks(result)))),

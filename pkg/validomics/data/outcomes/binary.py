@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from validomics.base.containers import name_of
@@ -31,6 +32,12 @@ class BinaryOutcome(Outcome):
 
     @classmethod
     def read(cls, given: Columns, whose: str, stated: object, training: Self | None) -> Self:
+        found = pd.unique(label_vector(given["y"], f"{whose}outcome"))
+        if len({label_key(label) for label in found}) > 2 and training is None:
+            raise ValueError(
+                f"{whose}outcome must have two classes, but has the values {listing(found)}; if "
+                "that is meant, set `kind` to 'classes' or 'continuous'"
+            )
         flags = binary_outcome(given["y"], stated, f"{whose}outcome").copy()
         no, yes = label_vector(given["y"], "y")[[flags.argmin(), flags.argmax()]]
         labels = plain_label(no), plain_label(yes)
