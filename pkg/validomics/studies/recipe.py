@@ -127,7 +127,7 @@ def judge(
         caveats=(*signals.technical_signals(data, metric), *caveats),
         notes=data.notes,
         settings=settings | {"permutations": permutations, "seed": plan.seed},
-        versions=versions(),
+        versions=dict(versions()),
         scoring=plan.scoring,
         evidence=evidence,
     )

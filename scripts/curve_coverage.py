@@ -1,4 +1,4 @@
-"""How often the 95% intervals of a study and of a learning curve cover the true AUC."""
+"""How often the 95% band of a learning curve covers the true AUC."""
 
 import numpy as np
 
@@ -23,15 +23,6 @@ def true_auc(effect: float) -> float:
     return float(np.mean([vo.auc(y, fit.decision_function(X)).estimate for fit in fits]))
 
 
-def study_row(effect: float, truth: float) -> str:
-    covered = []
-    for seed in range(300):
-        study = vo.study(*cohort(100, effect, seed), **MODEL, bootstraps=200)
-        intervals = (study.estimate(by=by).confidence_interval() for by in ("cv", "bootstrap"))
-        covered.append([low <= truth <= high for low, high in intervals])
-    return "| {:.2f} | {:.0%} | {:.0%} |".format(truth, *np.mean(covered, axis=0))
-
-
 def curve_row(effect: float, truth: float) -> str:
     rows = []
     for seed in range(100):
@@ -43,7 +34,5 @@ def curve_row(effect: float, truth: float) -> str:
 
 
 truths = [true_auc(effect) for effect in EFFECTS]
-print("| true AUC | CV's interval covers | the bootstrap's covers |")
-print(*map(study_row, EFFECTS, truths), sep="\n")
 print("| true AUC | mean fit | the regression's interval covers | the band covers |")
 print(*map(curve_row, EFFECTS, truths), sep="\n")
