@@ -1,0 +1,120 @@
+"""The metrics of predicted risks: of a yes/no outcome, and of an event by each horizon."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import inf
+from typing import NamedTuple, cast
+
+import numpy as np
+from scipy.special import expit
+
+from validomics.base.inputs import Floats
+from validomics.data.outcomes import BinaryOutcome, Outcome, SurvivalOutcome
+from validomics.metrics.metric import Metric, Predictions, Scoring
+from validomics.risk import measures
+from validomics.risk.horizons import horizon_label
+from validomics.risk.measures import Measured
+from validomics.risk.status import Status
+
+# A yes/no model's held-out log odds come twice: as each fold's model gave them, and with the
+# correction that the final model gets. Calibration is judged before it, and all else after.
+UNCORRECTED, CORRECTED = 0, -1
+
+
+def _ppv(status: Status, risks: Floats, threshold: float) -> Measured:
+    return measures.share_among(status, status.case, risks > threshold)
+
+
+def _npv(status: Status, risks: Floats, threshold: float) -> Measured:
+    return measures.share_among(status, ~status.case, risks <= threshold)
+
+
+class _Kind(NamedTuple):
+    function: Callable[..., Measured]
+    label: str
+    bounds: tuple[float, float] = (0.0, 1.0)
+    higher: bool | None = True
+
+
+_SHARED = {
+    "brier": _Kind(measures.brier, "Brier score", higher=False),
+    "scaled_brier": _Kind(measures.scaled_brier, "scaled Brier score", (-inf, 1.0)),
+    "calibration_slope": _Kind(measures.calibration_slope, "calibration slope", (-inf, inf), None),
+    "observed_over_expected": _Kind(
+        measures.observed_over_expected, "observed over expected", (0.0, inf), None
+    ),
+    "net_benefit": _Kind(measures.net_benefit, "net benefit", (-inf, 1.0)),
+}
+_OF_CALLS = {
+    "ppv": _Kind(_ppv, "PPV"),
+    "npv": _Kind(_npv, "NPV"),
+    "average_precision": _Kind(measures.average_precision, "average precision"),
+}
+_AUC = {"auc": _Kind(measures.auc, "AUC")}
+_AT_THRESHOLD = (measures.net_benefit, _ppv, _npv)
+
+
+def status_of(outcome: Outcome, horizon: float | None) -> Status:
+    if horizon is None:
+        return Status.known(cast(BinaryOutcome, outcome).positive)
+    own = cast(SurvivalOutcome, outcome)
+    return Status.at(own.time, own.causes, horizon)
+
+
+def risks_of(calibrated: Floats, horizon: float | None) -> Floats:
+    """From one column of what a link gives."""
+    return np.ascontiguousarray(expit(calibrated) if horizon is None else calibrated)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _RiskMetric(Metric):
+    function: Callable[..., Measured]
+    column: int
+    horizon: float | None
+    threshold: float
+
+    def measure(self, outcome: Outcome, predictions: Predictions) -> tuple[Floats, Floats]:
+        risks = risks_of(predictions.calibrated[:, :, self.column].T, self.horizon)
+        more = [self.threshold] * (self.function in _AT_THRESHOLD)
+        return self.function(status_of(outcome, self.horizon), risks, *more)
+
+    def pairs(self, outcome: Outcome) -> float | None:
+        if self.function is not measures.auc:
+            return None
+        status = status_of(outcome, self.horizon)
+        return float(status.case.sum() * np.count_nonzero(status.weight[~status.case]))
+
+
+def binary_metrics(scoring: Scoring) -> list[Metric]:
+    return [
+        _metric(name, kind, UNCORRECTED if kind.higher is None else CORRECTED, scoring.threshold)
+        for name, kind in (_SHARED | _OF_CALLS).items()
+    ]
+
+
+def horizon_metrics(scoring: Scoring) -> list[Metric]:
+    return [
+        _metric(name, kind, column, scoring.thresholds[column], horizon)
+        for column, horizon in enumerate(scoring.horizons)
+        for name, kind in (_AUC | _SHARED).items()
+    ]
+
+
+def _metric(
+    name: str, kind: _Kind, column: int, threshold: float, horizon: float | None = None
+) -> Metric:
+    return _RiskMetric(
+        name if horizon is None else f"{name}_{horizon_label(horizon)}",
+        kind.label if horizon is None else f"{kind.label} at {horizon:g}",
+        kind.bounds,
+        kind.higher,
+        chance=0.5 if name in _AUC else None,
+        within_folds=name in _AUC,
+        needs_calibration=True,
+        function=kind.function,
+        column=column,
+        horizon=horizon,
+        threshold=threshold,
+    )

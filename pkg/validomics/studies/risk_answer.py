@@ -1,0 +1,83 @@
+"""The answer's sentences on calibration and usefulness, and on what undermines a gain."""
+
+from __future__ import annotations
+
+from validomics.risk.horizons import horizon_words
+from validomics.studies.evaluation import CHANCE, INTERNAL, Evaluation
+from validomics.studies.risks import metric_name
+from validomics.studies.signature import SIGNATURE
+
+_DRIFT = 0.05
+
+
+def risk_sentences(result: Evaluation) -> list[str]:
+    """Of the independent cohorts, or else of CV. CV's faults are told in any case."""
+    sentences, unit = [], getattr(result.outcome, "unit", None)
+    for horizon in result.scoring.horizons or [None]:
+        for by in result.risk_sources():
+            check = result.calibration_check(by=by, horizon=horizon)
+            where = _where(by)
+            if horizon is not None:
+                where = f"by {horizon_words(horizon, unit)}, {where}"
+            corrected = horizon is None and by in INTERNAL
+            told = by not in INTERNAL or not result.cohorts
+            if not (told or check.faults):
+                continue
+            text = f"{where[0].upper()}{where[1:]}, calibration {check.verdict}"
+            sentences.append(text + "; the final model is corrected for that" * (corrected and bool(check.faults)) + ".")
+            if told:
+                sentences.append(_accuracy_and_use(result, by, horizon))
+    return [*sentences, *_adjusted(result)]
+
+
+def weak_baseline(result: Evaluation) -> list[str]:
+    """A gain over a model that is worse than none says little of the genes."""
+    metric = result.metric()
+    if result.compared is None or result.compared[1] == CHANCE or metric.chance is None:
+        return []
+    baseline, sign = result.compared[1], 1 if metric.higher_is_better else -1
+    return [
+        f"The baseline {baseline} scores below chance {_where(by)} ({metric.label} {value:.2f}), "
+        "so part of any gain over it is no gain over guessing."
+        for by in result.evidence
+        if by != "bootstrap" and sign * ((value := result.estimate(baseline, by).estimate) - metric.chance) < 0
+    ]
+
+
+def _where(by: str) -> str:
+    if by in INTERNAL:
+        return "in cross-validation"
+    return "in the independent cohort" if by == "validation" else f"in the cohort {by}"
+
+
+def _accuracy_and_use(result: Evaluation, by: str, horizon: float | None) -> str:
+    def figure(name: str) -> float:
+        return result.estimate(by=by, metric=metric_name(name, horizon)).estimate
+
+    share = result.calibration_check(by=by, horizon=horizon).observed
+    ranking = "The" if horizon is None else f"The AUC is {figure('auc'):.2f} and the"
+    return (
+        f"{ranking} Brier score is {figure('brier'):.3f}, against {share * (1 - share):.3f} with "
+        f"one risk for all; acting on the risks {result.decision_curve(by=by, horizon=horizon).verdict}."
+    )
+
+
+def _adjusted(result: Evaluation) -> list[str]:
+    sentences, kind = [], "hazard" if result.kind == "survival" else "odds"
+    ratios, checks = result.adjusted_ratios, result.proportional_hazards
+    for name in result.cohorts:
+        if ratios is not None and (name, "clinical") in ratios.index:
+            row = ratios.loc[name, "clinical"]
+            if row.notna().all():
+                sentences.append(
+                    f"Adjusted for the clinical variables {_where(name)}, one SD of the signature "
+                    f"has {'a' if kind == 'hazard' else 'an'} {kind} ratio of {row['ratio']:.2f} "
+                    f"(95% CI {row['ci_low']:.2f} to {row['ci_high']:.2f})."
+                )
+        pvalue = 1 if checks is None else checks["pvalue"].get((name, SIGNATURE), 1)
+        if pvalue < _DRIFT:
+            sentences.append(
+                f"The signature's hazard ratio changes over time {_where(name)} "
+                f"(p = {pvalue:.2g}), so one figure is only its average."
+            )
+    return sentences

@@ -1,0 +1,58 @@
+"""A result's risks: their calibration and their usefulness, from the held-out predictions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from validomics.base.inputs import Floats, listing
+from validomics.data.times import as_horizon
+from validomics.metrics.metric import clusters
+from validomics.metrics.risks import CORRECTED, UNCORRECTED, risks_of, status_of
+from validomics.resampling.evidence import External, HeldOut
+from validomics.risk.calibration import CalibrationCheck, check_calibration
+from validomics.risk.decisions import DecisionCurve, as_thresholds, decision_curve
+from validomics.risk.horizons import horizon_label
+
+
+def judged_horizon(horizons: Sequence[float], wanted: Any) -> float | None:
+    """The one of a run's horizons that is wanted: by default the first. None for yes or no."""
+    if wanted is None:
+        return horizons[0] if horizons else None
+    horizon = as_horizon(wanted, not isinstance(wanted, int | float | np.number | str))
+    if horizon not in horizons:
+        found = f"only by {listing(horizons, 12)}" if horizons else "at no horizon"
+        raise ValueError(f"risks were judged {found}; name {horizon:g} in `horizons`")
+    return horizon
+
+
+def metric_name(name: str, horizon: float | None) -> str:
+    return name if horizon is None else f"{name}_{horizon_label(horizon)}"
+
+
+def calibration_of(
+    evidence: HeldOut | External, model: int, horizons: Sequence[float], horizon: float | None
+) -> CalibrationCheck:
+    column = UNCORRECTED if horizon is None else horizons.index(horizon)
+    status, risks = status_of(evidence.outcome, horizon), _risks(evidence, model, column, horizon)
+    return check_calibration(status, risks, horizon, clusters(evidence.groups))
+
+
+def decisions_of(
+    evidence: HeldOut | External,
+    model: int,
+    horizons: Sequence[float],
+    horizon: float | None,
+    thresholds: Any,
+) -> DecisionCurve:
+    column = CORRECTED if horizon is None else horizons.index(horizon)
+    status, risks = status_of(evidence.outcome, horizon), _risks(evidence, model, column, horizon)
+    patients = clusters(evidence.groups)
+    return decision_curve(status, risks, as_thresholds(thresholds), horizon, patients)
+
+
+def _risks(evidence: HeldOut | External, model: int, column: int, horizon: float | None) -> Floats:
+    """Repeat × sample."""
+    return risks_of(np.atleast_2d(evidence.calibrated[..., model, column]), horizon)
