@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from validomics.base.containers import name_of
 from validomics.base.inputs import Codes, Floats, Ints, as_vector, listing
-from validomics.data.labels import Flags, event_indicator, is_missing, label_vector, plain_label
+from validomics.data.causes import Cause, Causes, event_causes
+from validomics.data.labels import Flags, is_missing, label_key, label_vector, plain_label
 from validomics.data.outcomes.binary import require_same_coding
 from validomics.data.outcomes.outcome import Columns, Outcome, groups_with
 from validomics.data.times import as_times, follow_up_times, is_duration, time_unit
@@ -31,6 +32,7 @@ class SurvivalOutcome(Outcome):
         labels: The values that the event column held, the event's last.
         unit: The unit of the times, where the input told it.
         durations: Whether the times came as durations, so that horizons must too.
+        competing: Whether each ended in another event, where a `Cause` was stated.
     """
 
     time: Floats
@@ -39,6 +41,7 @@ class SurvivalOutcome(Outcome):
     labels: tuple[Any, ...] = (False, True)
     unit: str | None = None
     durations: bool = False
+    competing: Flags | None = None
 
     kind: ClassVar[str] = "survival"
 
@@ -54,7 +57,8 @@ class SurvivalOutcome(Outcome):
     @classmethod
     def read(cls, given: Columns, whose: str, stated: object, training: Self | None) -> Self:
         time, event = given["time"], given["event"]
-        flags = event_indicator(event, stated, f"{whose}event").copy()
+        causes = event_causes(event, stated, f"{whose}event")
+        flags = causes == 1
         firsts = np.unique(flags, return_index=True)[1]
         outcome = cls(
             name=name_of(event) or "event",
@@ -64,6 +68,7 @@ class SurvivalOutcome(Outcome):
             labels=tuple(map(plain_label, label_vector(event, "event")[firsts])),
             unit=time_unit(time),
             durations=is_duration(time),
+            competing=causes == 2 if isinstance(stated, Cause) else None,
         )
         if not flags.any():
             raise ValueError(f"{whose}cohort has no event, so no pair of patients can be ordered")
@@ -72,7 +77,13 @@ class SurvivalOutcome(Outcome):
         return outcome
 
     def _require_like(self, training: SurvivalOutcome, whose: str, stated: object) -> None:
-        if stated is not None:
+        if self.competing is not None and training.competing is not None:
+            if training.competing.any() and not self.competing.any() and _is_code(stated):
+                raise ValueError(
+                    f"{whose}event marks no competing event, and the training cohort's does; "
+                    "code both cohorts alike, or in words if it truly has none"
+                )
+        elif stated is not None:
             require_same_coding(self.labels, training.labels, f"{whose}event")
         units = self.unit, training.unit
         if units[0] != units[1] and (None not in units or self.durations or training.durations):
@@ -84,7 +95,14 @@ class SurvivalOutcome(Outcome):
 
     @property
     def columns(self) -> dict[str, NDArray[Any]]:
-        return {"time": self.time, "event": self.event}
+        columns = {"time": self.time, "event": self.event}
+        if self.competing is None:
+            return columns
+        return columns | {"competing": self.competing, "any event": self.event | self.competing}
+
+    @property
+    def causes(self) -> Causes | Flags:
+        return self.event if self.competing is None else self.event + np.int8(2) * self.competing
 
     @property
     def strata(self) -> Codes:
@@ -101,14 +119,18 @@ class SurvivalOutcome(Outcome):
     @property
     def reading(self) -> str:
         unit = f", in {self.unit}" if self.unit else ""
+        others = "" if self.competing is None else f"; {self.competing.sum():,} had a competing one"
         return (
             f"Follow-up is {self.time_name!r}{unit}, and an event is {self.name!r} = "
-            f"{self.labels[-1]!r} ({int(self.event.sum()):,} of {len(self):,})."
+            f"{self.labels[-1]!r} ({int(self.event.sum()):,} of {len(self):,}){others}."
         )
 
     @property
     def counts(self) -> dict[str, int]:
-        return {"events": int(self.event.sum())}
+        counts = {"events": int(self.event.sum())}
+        if self.competing is not None:
+            counts["competing events"] = int(self.competing.sum())
+        return counts
 
     def usable(self, weights: Ints) -> Flags:
         return np.asarray(((weights > 0) & self.event).any(axis=-1))
@@ -122,6 +144,11 @@ class SurvivalOutcome(Outcome):
                 f"{folds} folds need at least {_EVENTS_PER_FOLD * folds} events, and there are "
                 f"{events}: too few for {purpose}"
             )
+
+
+def _is_code(stated: object) -> bool:
+    """A cohort coded 0/1 beside one coded 0/1/2 may have merged its causes."""
+    return isinstance(stated, Cause) and label_key(stated.label).isdigit()
 
 
 def log_rank_scores(time: Floats, event: Flags) -> Floats:

@@ -59,12 +59,10 @@ class _FittedOnFeatures(Fitted):
         predictor = FeaturePredictor(columns, used, blocks, inner.predictor())
         super().__init__(training, predictor, inner.scores)
         self._inner, self.caveats = inner, inner.caveats
+        self.is_log_hazard = inner.is_log_hazard
 
     def training_scores(self) -> Floats:
         return self._inner.training_scores()
-
-    def link(self) -> Link | None:
-        return self._inner.link()
 
 
 @dataclass(frozen=True, eq=False)

@@ -115,7 +115,8 @@ class WinnerEnsemble(RiskEstimator):
         for model, span in members:
             part = matrix[:, slice(*span)]
             risks.append(model.fit_matrix(part, time, event).training_risk(part))
-        _, centre, scale = standardise(np.column_stack(risks))
+        standard, centre, scale = standardise(np.column_stack(risks))
+        self.training_risk_ = standard.mean(axis=1)  # no patient is their own neighbour in these
         rules, spans = zip(*((model.rule_, span) for model, span in members), strict=True)
         self.rule_ = WinnerRule(inputs, rules, spans, centre, scale)
         return self

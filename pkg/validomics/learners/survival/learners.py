@@ -38,6 +38,7 @@ class _FittedRiskModel(Fitted):
         predictor = RulePredictor(np.arange(len(training.genes)), model.rule_)
         super().__init__(training, predictor, scores)
         self._known = cache(known)
+        self.is_log_hazard = isinstance(model, CoxRegression | BoostedCox)
         self.caveats = () if getattr(model, "finite_", True) else (_SEPARATION,)
 
     def training_scores(self) -> Floats:
@@ -91,6 +92,15 @@ def _fit_cox(training: TrainingSet, time: Floats, event: Flags) -> Fitted:
     return _FittedRiskModel(training, model, scores[training.test_rows], lambda: scores[cases])
 
 
+class _FittedWinner(Fitted):
+    def __init__(self, training: TrainingSet, predictor: WinnerPredictor, known: Floats) -> None:
+        super().__init__(training, predictor)
+        self._known = known
+
+    def training_scores(self) -> Floats:
+        return self._known
+
+
 @dataclass(frozen=True, eq=False)
 class WinnerLearner(OneModel):
     """The Challenge's winning recipe, which reads the clinical labels itself."""
@@ -106,4 +116,5 @@ class WinnerLearner(OneModel):
             estimator.clinical = list(cast(pd.DataFrame, inputs.clinical).columns)
         estimator.fit(inputs.table(training.genes), training.outcome.take(training.cases).target)
         columns = training.genes.get_indexer_for(list(estimator.rule_.genes))
-        return [Fitted(training, WinnerPredictor(columns, estimator.rule_))]
+        predictor = WinnerPredictor(columns, estimator.rule_)
+        return [_FittedWinner(training, predictor, estimator.training_risk_)]
