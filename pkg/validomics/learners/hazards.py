@@ -77,7 +77,8 @@ def fit_hazards(model: Fitted) -> Hazards:
     key = Hazards, bool(training.covariates) and "clinical" in model.predictor().needs
     if key not in training.shared:
         training.shared[key] = _competing(training, outcome.take(cases), key[1])
-    return Hazards(baseline, *training.shared[key], durations=outcome.durations)
+    competing, rule = training.shared[key]
+    return Hazards(baseline, competing, rule, outcome.durations)
 
 
 def _competing(
@@ -93,5 +94,5 @@ def _competing(
     covariates = training.covariates_of(training.cases)
     enough = events >= _EVENTS_PER_COVARIATE * covariates.shape[1]
     cox = CoxRegression(0 if enough else "auto")
-    rule = cast(CoxRule, cox.fit_matrix(covariates, outcome.time, outcome.competing).rule_)
+    rule = cox.fit_matrix(covariates, outcome.time, outcome.competing).rule_
     return baseline_hazard(sets, rule.scores(covariates)), rule

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from validomics.base.inputs import Codes, Floats, Ints
 from validomics.data.dataset import Dataset
 from validomics.data.outcomes import Outcome
+from validomics.learners.hazards import fit_hazards
 from validomics.learners.links import Calibration, Link, Softmax, TrainingMean
 
 CLINICAL = "clinical"  # the name of the model that has no genes
@@ -123,10 +124,13 @@ class TrainingSet:
         genes = self.values[:n_genes] if whole else self.values[columns]
         return Inputs(
             genes.take(rows, axis=1).T,
-            self.values[n_genes:].take(rows, axis=1).T,
+            self.covariates_of(rows),
             None if self.clinical is None else self.clinical.take(rows),
             None if self.instability is None else self.instability[rows],
         )
+
+    def covariates_of(self, rows: Codes) -> Floats:
+        return self.values[len(self.genes) :].take(rows, axis=1).T
 
     def without_genes(self) -> TrainingSet:
         return replace(self, values=self.values[len(self.genes) :], genes=self.genes[:0], shared={})
@@ -142,9 +146,12 @@ class Fitted:
         details: Arrays that the learner wants back from each resample.
         candidates: The test rows' scores by every candidate that tuning chose from, if wanted.
         caveats: Sentences for the answer, on what undermines this fit.
+        is_log_hazard: Whether a survival model's scores are that. Others are turned into one by a
+            Cox regression on `training_scores`.
     """
 
     in_depth = True
+    is_log_hazard = False
     details: dict[str, NDArray[Any]] | None = None
     candidates: Floats | None = None
     caveats: tuple[str, ...] = ()
@@ -172,6 +179,8 @@ class Fitted:
 
     def link(self) -> Link | None:
         """From scores to what is expected of a patient. A yes/no score is taken for log odds."""
+        if self.training.outcome.kind == "survival":
+            return fit_hazards(self)
         outcome = self.training.outcome
         if outcome.kind == "continuous":
             return TrainingMean(float(outcome.target[self.training.cases].mean()))

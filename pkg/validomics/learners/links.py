@@ -39,6 +39,19 @@ class Link:
         """The columns of a table of predictions."""
         raise NotImplementedError
 
+    def calibrated_with(self, scores: Floats, covariates: Floats, request: Request) -> Floats:
+        """`calibrated`, where a link may also read the encoded clinical variables."""
+        return self.calibrated(scores, request)
+
+    def columns_with(
+        self, scores: Floats, covariates: Floats, request: Request
+    ) -> dict[str, NDArray[Any] | list[Any]]:
+        return self.columns(scores, request)
+
+    def asked(self, request: Request, horizons: Any) -> Request:
+        """The request with a user's horizons, once they are checked."""
+        raise ValueError("`horizons` are for a survival model")
+
 
 @dataclass(frozen=True)
 class Calibration(Link):

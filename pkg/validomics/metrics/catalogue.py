@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from validomics.metrics import auc, classes, concordance, continuous
+from validomics.metrics import auc, classes, concordance, continuous, risks
 from validomics.metrics.metric import Metric, Scoring
 
 # The first metric of each kind is the headline's.
 METRICS: dict[str, list[Callable[[Scoring], list[Metric]]]] = {
-    "binary": [auc.metrics],
+    "binary": [auc.metrics, risks.binary_metrics],
     "classes": [classes.metrics],
     "continuous": [continuous.metrics],
-    "survival": [concordance.metrics],
+    "survival": [concordance.metrics, risks.horizon_metrics],
 }
 
 

@@ -39,10 +39,12 @@ class Scoring(Request):
     Attributes:
         method: The kind of C.
         horizon: The time up to which C is judged.
+        thresholds: For each of `horizons`, the risk at which net benefit is measured.
     """
 
     method: str = "harrell"
     horizon: float | None = None
+    thresholds: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,7 @@ class FrozenModel:
         threshold: A probability above this calls the positive class. It is the share of positives
             in training, at which calibrated probabilities maximise sensitivity plus specificity.
         unit: The unit of a survival model's times, where the input told it.
+        horizons: The times by which a survival model's risks were judged.
         preparation: Finds, scales and fills the features that new samples must have.
         steps: Applied to those in turn.
         used: Which of them the predictor then takes; None for all.
@@ -51,6 +52,7 @@ class FrozenModel:
     labels: tuple[Any, ...] = ()
     threshold: float = np.nan
     unit: str | None = None
+    horizons: tuple[float, ...] = ()
     preparation: Preparation | None
     steps: tuple[FittedStep, ...] = ()
     used: Codes | None = None
@@ -83,6 +85,7 @@ class FrozenModel:
         clinical: Any = None,
         copy_number: Any = None,
         threshold: float | None = None,
+        horizons: Any = None,
         id: str | None = None,
     ) -> pd.DataFrame:
         """Each sample's `score` and, for a yes/no outcome, `probability` and `predicted` class.
@@ -95,6 +98,8 @@ class FrozenModel:
             clinical: Another name for `covariates`, as in `prognosis`.
             copy_number: Log ratios, for a model with the instability index.
             threshold: A probability to use in place of the model's own threshold.
+            horizons: For a survival model, the times by which to give the chance of the event, in
+                columns such as `risk_60`; by default the model's own `horizons`.
             id: The column that holds the sample names, in any table that has it.
         """
         if threshold is not None and not 0 <= threshold <= 1:
@@ -106,11 +111,16 @@ class FrozenModel:
         self._require(given)
         (X, table, copy_number), index = align(**(name_samples(given, id) if id else given))
         notes: list[str] = []
-        scores = self.predictor.scores(self._inputs(X, table, copy_number, notes))
-        request = Request(labels=self.labels, threshold=self.threshold)
+        scores = self.predictor.scores(inputs := self._inputs(X, table, copy_number, notes))
+        request = Request(labels=self.labels, threshold=self.threshold, horizons=self.horizons)
         request = request if threshold is None else replace(request, threshold=threshold)
         link = self.calibration
-        columns = {"score": scores} if link is None else link.columns(scores, request)
+        request = request if horizons is None else (link or Link()).asked(request, horizons)
+        columns = (
+            {"score": scores}
+            if link is None
+            else link.columns_with(scores, inputs.covariates, request)
+        )
         result = pd.DataFrame(columns, index).rename_axis("sample")
         result.attrs["notes"] = notes
         return result

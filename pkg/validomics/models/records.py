@@ -55,6 +55,7 @@ _RECORDS: dict[str, dict[str, str]] = {
         "QuadraticRule": "QuadraticRule",
     },
     "learners.grid.selection": {"Signatures": "Signatures"},
+    "learners.hazards": {"Hazards": "Hazards"},
     "learners.linear": {
         "ClassLinearPredictor": "ClassLinearPredictor",
         "LinearPredictor": "LinearPredictor",

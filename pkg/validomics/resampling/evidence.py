@@ -102,7 +102,7 @@ class External(Evidence):
     def compare(self, metric: Metric, a: int, b: int | None, baseline: int = 0) -> Comparison:
         pair = self._predictions([a, a if b is None else b])
         if b is None:
-            pair.scores[:, 1] = 0
+            pair.scores[:, 1] = pair.calibrated[:, 1] = 0
         return metric.fixed_difference(self.outcome, pair, self.groups)
 
     def measures(self, metric: Metric, model: int) -> bool:

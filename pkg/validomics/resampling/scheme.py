@@ -57,12 +57,13 @@ class Trial:
     def calibrated(self) -> Floats:
         """Test row × model × figure, for the models in depth."""
         links = [model.link() if model.in_depth else None for model in self.models]
-        return self.through(links, self.scores)
+        return self.through(links, self.scores, self.training.test_rows)
 
-    def through(self, links: Sequence[Link | None], scores: Floats) -> Floats:
-        """Each model's scores through its link; NaN for a model without one."""
+    def through(self, links: Sequence[Link | None], scores: Floats, rows: Codes) -> Floats:
+        """Each model's scores of those samples through its link; NaN for a model without one."""
+        covariates = self.training.covariates_of(rows)
         found = {
-            number: link.calibrated(scores[:, number], self.scoring)
+            number: link.calibrated_with(scores[:, number], covariates, self.scoring)
             for number, link in enumerate(links)
             if link is not None
         }

@@ -59,7 +59,7 @@ def horizon_words(horizon: float, unit: str | None) -> str:
 
 def choose_horizons(
     given: Any, outcomes: Mapping[str, SurvivalOutcome]
-) -> tuple[dict[str, tuple[float, ...]], list[str]]:
+) -> tuple[dict[str, Any], list[str]]:
     """The `horizons` and `thresholds` for judging some cohorts, the training one first; and notes.
 
     Each horizon's threshold is the training cohort's risk by then, at which treating all and

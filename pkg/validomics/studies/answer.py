@@ -6,6 +6,7 @@ from validomics.base.estimates import Comparison, Estimate
 from validomics.base.messages import with_article
 from validomics.resampling.evidence import External
 from validomics.studies.evaluation import CHANCE, INTERNAL, Evaluation
+from validomics.studies.risk_answer import risk_sentences, weak_baseline
 
 _HOW = {
     "cv": "by nested cross-validation",
@@ -102,7 +103,7 @@ def _verdict(difference: Comparison) -> str:
 
 
 def _checks(result: Evaluation) -> list[str]:
-    sentences = []
+    sentences = [*weak_baseline(result), *risk_sentences(result)]
     if result.permutation is not None:
         pvalue, count = result.permutation.pvalue, len(result.permutation.null)
         floor = f", the least that {count:,} shuffles can give" * (pvalue < 1.5 / (count + 1))

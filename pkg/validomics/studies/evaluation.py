@@ -16,7 +16,10 @@ from validomics.metrics.catalogue import metrics_for
 from validomics.metrics.metric import Metric, Scoring
 from validomics.models import archive
 from validomics.models.frozen import FrozenModel
-from validomics.resampling.evidence import Evidence, HeldOut
+from validomics.resampling.evidence import Evidence, External, HeldOut
+from validomics.risk.calibration import CalibrationCheck
+from validomics.risk.decisions import DecisionCurve
+from validomics.studies import risks
 from validomics.studies.checks import BatchCheck, PermutationTest
 
 CHANCE = "chance"
@@ -47,6 +50,10 @@ class Evaluation:
         scoring: The settings of the metrics.
         evidence: The held-out results behind `estimate` and `compare`, by what gave them: `cv`,
             `bootstrap`, and each validation cohort. The first is the default.
+        adjusted_ratios: In each validation cohort, the hazard or odds ratio for one SD of the
+            headline's signature, which is its score with the clinical variables held fixed;
+            adjusted for `nothing`, and for the `clinical` variables.
+        proportional_hazards: The test of each term in that adjusted Cox model.
     """
 
     kind: str
@@ -65,6 +72,8 @@ class Evaluation:
     versions: dict[str, str]
     scoring: Scoring
     evidence: dict[str, Evidence]
+    adjusted_ratios: pd.DataFrame | None = None
+    proportional_hazards: pd.DataFrame | None = None
 
     @property
     def model(self) -> FrozenModel | None:
@@ -123,6 +132,61 @@ class Evaluation:
         """What the genes add to the clinical variables: the first of `compared` less the second."""
         return None if self.compared is None else self.compare(*self.compared)
 
+    def metric_table(self) -> pd.DataFrame:
+        """Every metric with its 95% interval, by what judged it and by model."""
+        rows = {
+            (by, name, key): _figures(evidence.estimate(metric, number))
+            for by, evidence in self._predicted().items()
+            for number, name in enumerate(self.names)
+            for key, metric in self.metrics().items()
+            if evidence.measures(metric, number) and "/" not in name
+        }
+        return _table(rows, ["judged_by", "model", "metric"])
+
+    def added_values(self) -> pd.DataFrame:
+        """The first of `compared` less the second, in every metric that has a better direction."""
+        if self.compared is None:
+            raise ValueError("this result compares no two models, so it has no added value")
+        numbers = [self._number(name) for name in self.compared if name in self.names]
+        rows = {
+            (by, key): _figures(gap := self.compare(*self.compared, by, key))
+            | {"pvalue": gap.pvalue}
+            for by, evidence in self._predicted().items()
+            for key, metric in self.metrics().items()
+            if metric.higher_is_better is not None
+            and (len(numbers) == 2 or metric.chance is not None)
+            and all(evidence.measures(metric, number) for number in numbers)
+        }
+        return _table(rows, ["judged_by", "metric"])
+
+    def risk_sources(self, model: ModelName | None = None) -> list[str]:
+        """The values of `by` for which a model has a `calibration_check` and a `decision_curve`."""
+        name = risks.metric_name("net_benefit", risks.judged_horizon(self.scoring.horizons, None))
+        metric, number = self.metrics().get(name), self._number(model)
+        return [by for by, e in self._predicted().items() if metric and e.measures(metric, number)]
+
+    def calibration_check(
+        self, model: ModelName | None = None, by: str | None = None, horizon: Any = None
+    ) -> CalibrationCheck:
+        """A model's held-out risks beside what happened. `model` and `by` are as in `estimate`.
+
+        Under CV, a yes/no model is judged before the correction that its final model gets.
+
+        Args:
+            horizon: For a survival outcome, one of the run's `horizons`; by default the first.
+        """
+        return risks.calibration_of(*self._risks(model, by, horizon))
+
+    def decision_curve(
+        self,
+        model: ModelName | None = None,
+        by: str | None = None,
+        horizon: Any = None,
+        thresholds: Any = None,
+    ) -> DecisionCurve:
+        """The net benefit of a model's held-out risks; see `calibration_check`, `net_benefit`."""
+        return risks.decisions_of(*self._risks(model, by, horizon), thresholds)
+
     @property
     def folds(self) -> pd.DataFrame | None:
         """Sample × repeat: the fold that held it out. Give it as `folds` to run on the same."""
@@ -180,6 +244,19 @@ class Evaluation:
         """Write the result to one file, whole or not at all. `load_study` opens it."""
         archive.save(self.to_bytes(), path, overwrite)
 
+    def _predicted(self) -> dict[str, HeldOut | External]:
+        return {by: e for by, e in self.evidence.items() if isinstance(e, HeldOut | External)}
+
+    def _risks(self, model: ModelName | None, by: str | None, horizon: Any) -> risks.Judged:
+        if not (sources := self.risk_sources(model)):
+            raise ValueError("this result holds no held-out risks of that model")
+        by = self.cohorts[0] if by == "validation" and len(self.cohorts) == 1 else by or sources[0]
+        if by not in sources:
+            raise ValueError(f"there are risks by {listing(sources, 12)}, not {by!r}")
+        horizons = self.scoring.horizons
+        wanted = risks.judged_horizon(horizons, horizon)
+        return self._predicted()[by], self._number(model), horizons, wanted
+
     def _frozen(self, name: str) -> FrozenModel:
         if name not in self.models:
             raise ValueError(
@@ -214,3 +291,12 @@ class Evaluation:
             return True
         with_genes, without = (self.models.get(name) for name in names)
         return bool(with_genes and without and with_genes.features and not without.features)
+
+
+def _figures(estimate: Estimate) -> dict[str, float]:
+    low, high = estimate.confidence_interval()
+    return {"estimate": estimate.estimate, "se": estimate.se, "ci_low": low, "ci_high": high}
+
+
+def _table(rows: dict[Any, dict[str, float]], levels: list[str]) -> pd.DataFrame:
+    return pd.DataFrame(list(rows.values()), pd.MultiIndex.from_tuples(list(rows), names=levels))

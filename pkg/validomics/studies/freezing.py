@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -44,6 +45,7 @@ def freeze(
             labels=scoring.labels,
             threshold=scoring.threshold,
             unit=getattr(outcome, "unit", None),
+            horizons=tuple(scoring.horizons),
             preparation=preparation,
             steps=own_steps,
             used=columns if whole and preparation else None,
@@ -64,6 +66,18 @@ def _link(data: Dataset, fitted: Fitted, run: Run, cv: Evidence | None, number: 
     if isinstance(link, Calibration) and fitted.in_depth:
         return correction(data, *held_out_log_odds(run, cv, number)[1:]).after(link)
     return link
+
+
+def with_corrections(data: Dataset, run: Run, cv: HeldOut) -> HeldOut:
+    """Beside a yes/no model's held-out log odds, the same as its final model is corrected."""
+    if not isinstance(data.training.outcome, BinaryOutcome):
+        return cv
+    corrected = cv.calibrated.copy()
+    for number, fitted in enumerate(run.final.models):
+        if fitted.in_depth:
+            link = correction(data, *held_out_log_odds(run, cv, number)[1:])
+            corrected[:, :, number] = link.log_odds(corrected[:, :, number])
+    return replace(cv, calibrated=np.concatenate([cv.calibrated, corrected], axis=-1))
 
 
 def held_out_log_odds(run: Run, cv: Evidence | None, model: int) -> tuple[Codes, Codes, Floats]:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from validomics.base.inputs import as_count, listing
+from validomics.data.causes import stated_event
 from validomics.data.cohort import TRAINING, Cohort, gather
 from validomics.data.dataset import Dataset, make_dataset
 from validomics.data.outcomes import SurvivalOutcome
@@ -22,6 +23,7 @@ from validomics.learners.features.signature import CorrelationSignature, as_prof
 from validomics.learners.survival.tables import as_table
 from validomics.metrics.metric import Scoring
 from validomics.resampling.execution import Execution
+from validomics.risk.horizons import choose_horizons
 from validomics.studies.folds import cross_validation, unnamed_folds
 from validomics.studies.prognosis_result import Prognosis
 from validomics.studies.prognosis_tables import summarise
@@ -54,6 +56,9 @@ def prognosis(
     log2: bool = False,
     method: str = "harrell",
     horizon: Any = None,
+    horizons: Any = None,
+    cause: Any = None,
+    censored: Any = None,
     event_value: Any = None,
     seed: int = 0,
     n_jobs: int | None = -1,
@@ -97,6 +102,10 @@ def prognosis(
         log2: Take log2 of the expression values first.
         method: The kind of C, as in `concordance`.
         horizon: The time up to which C is judged, as in `concordance`.
+        horizons: The times by which absolute risks are judged, in the unit of `time`. By default
+            five years, or else a round time to which a fifth of each cohort was followed.
+        cause: The value of `event` that is predicted, where other events compete with it.
+        censored: With `cause`, the value that means censored, if not 0 or a word such as "alive".
         event_value: The label of an event, where the coding is not plain.
         seed: Governs the folds and the random parts of the models.
         n_jobs: Threads; −1 is every core. The result does not depend on it.
@@ -110,7 +119,8 @@ def prognosis(
     given = dict(zip(_PARTS, (time, event, expression, clinical, copy_number, groups), strict=True))
     given |= {"batches": batches, "folds": unnamed_folds(folds)}
     cohorts, instability = _with_instability(
-        _cohorts(given, validation, event_value, id), instability_threshold
+        _cohorts(given, validation, stated_event(event_value, cause, censored), id),
+        instability_threshold,
     )
     data = make_dataset(cohorts, log2=log2)
     outcome = data.training.outcome
@@ -118,7 +128,10 @@ def prognosis(
     horizon = None if horizon is None else as_horizon(horizon, outcome.durations)
     profile = None if profile is None else as_profile(profile)
     options = FeatureSettings(as_count(top_genes, "top_genes", 1), gene_lists, profile)
-    scoring = Scoring(method=method, horizon=horizon, **outcome.request)
+    outcomes = {cohort.name: cast(SurvivalOutcome, cohort.outcome) for cohort in data.cohorts}
+    times, notes = choose_horizons(horizons, outcomes)
+    data = replace(data, notes=(*data.notes, *notes))
+    scoring = Scoring(method=method, horizon=horizon, **times, **outcome.request)
     plan = plan_prognosis(data, models, compare, options, scoring, seed, instability)
     cv = cross_validation(folds, repeats, cohorts[0], data.training, plan.metric, plan.seed)
     as_count(len(cv.folds), "repeats", 1)
@@ -129,7 +142,7 @@ def prognosis(
             )
     settings = _sizes(data) | {"folds": cv.per_repeat, "repeats": len(cv.folds), "method": method}
     settings |= {"horizon": horizon, "top_genes": options.top_genes, "log2": log2}
-    settings |= {"instability_threshold": instability_threshold}
+    settings |= {"instability_threshold": instability_threshold, "horizons": list(scoring.horizons)}
     permutations = as_count(permutations, "permutations")
     result, run = judge(plan, cv, execution, settings, permutations=permutations)
     return summarise(result, plan.data, run, n_jobs)

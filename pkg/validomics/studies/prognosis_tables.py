@@ -68,7 +68,7 @@ def summarise(result: Evaluation, data: Dataset, run: Run, n_jobs: int | None) -
         validation_predictions=new,
         leaderboard=board,
         risk_groups=groups,
-        survival_curves=curves_by_group(outcome.time, outcome.event, groups),
+        survival_curves=curves_by_group(outcome.time, outcome.event, groups, outcome.competing),
         gene_ranking=_gene_ranking(data, run),
     )
 

@@ -20,14 +20,15 @@ from validomics.metrics.metric import Metric, Scoring
 from validomics.models.frozen import FrozenModel
 from validomics.preparation.imputation import Imputation
 from validomics.preparation.steps import Step
-from validomics.resampling.evidence import Evidence, External
+from validomics.resampling.evidence import Evidence, External, HeldOut
 from validomics.resampling.execution import Execution
 from validomics.resampling.loop import Run, evaluate
 from validomics.resampling.scheme import Record, Scheme
 from validomics.resampling.schemes import Bootstrap, CrossValidation, LeaveOut, Permuted
 from validomics.studies import checks, signals
 from validomics.studies.evaluation import INTERNAL, Evaluation
-from validomics.studies.freezing import freeze
+from validomics.studies.freezing import freeze, with_corrections
+from validomics.studies.signature import signature_tables
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +97,8 @@ def judge(
         if scheme.count:
             evidence[scheme.name] = scheme.evidence(training, run.records[scheme.name])
     models = freeze(data, plan.names, run, evidence.get("cv"), plan.instability)
+    if isinstance(held_out := evidence.get("cv"), HeldOut):
+        evidence["cv"] = with_corrections(data, run, held_out)
     evidence |= _external(data, run, list(models.values()))
 
     headline, metric = plan.names.index(plan.headline), plan.metric
@@ -130,6 +133,7 @@ def judge(
         versions=dict(versions()),
         scoring=plan.scoring,
         evidence=evidence,
+        **signature_tables(data, run.final.models[headline]),
     )
     return evaluation, run
 
@@ -142,7 +146,9 @@ def _external(data: Dataset, run: Run, models: Sequence[FrozenModel]) -> dict[st
     frozen = [
         m.predictor.scores(training.inputs(m.predictor.columns, data.external_rows)) for m in models
     ]
-    calibrated = run.final.through([m.calibration for m in models], np.stack(frozen, axis=1))
+    calibrated = run.final.through(
+        [m.calibration for m in models], np.stack(frozen, axis=1), data.external_rows
+    )
     return {
         cohort.name: External(cohort.ids, cohort.outcome, cohort.groups, scores[at], calibrated[at])
         for cohort in data.cohorts[1:]

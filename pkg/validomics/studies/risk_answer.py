@@ -13,7 +13,7 @@ _DRIFT = 0.05
 def risk_sentences(result: Evaluation) -> list[str]:
     """Of the independent cohorts, or else of CV. CV's faults are told in any case."""
     sentences, unit = [], getattr(result.outcome, "unit", None)
-    for horizon in result.scoring.horizons or [None]:
+    for horizon in [*result.scoring.horizons] or (None,):
         for by in result.risk_sources():
             check = result.calibration_check(by=by, horizon=horizon)
             where = _where(by)
@@ -24,7 +24,11 @@ def risk_sentences(result: Evaluation) -> list[str]:
             if not (told or check.faults):
                 continue
             text = f"{where[0].upper()}{where[1:]}, calibration {check.verdict}"
-            sentences.append(text + "; the final model is corrected for that" * (corrected and bool(check.faults)) + ".")
+            sentences.append(
+                text
+                + "; the final model is corrected for that" * (corrected and bool(check.faults))
+                + "."
+            )
             if told:
                 sentences.append(_accuracy_and_use(result, by, horizon))
     return [*sentences, *_adjusted(result)]
@@ -40,7 +44,8 @@ def weak_baseline(result: Evaluation) -> list[str]:
         f"The baseline {baseline} scores below chance {_where(by)} ({metric.label} {value:.2f}), "
         "so part of any gain over it is no gain over guessing."
         for by in result.evidence
-        if by != "bootstrap" and sign * ((value := result.estimate(baseline, by).estimate) - metric.chance) < 0
+        if by != "bootstrap"
+        and sign * ((value := result.estimate(baseline, by).estimate) - metric.chance) < 0
     ]
 
 
@@ -55,10 +60,11 @@ def _accuracy_and_use(result: Evaluation, by: str, horizon: float | None) -> str
         return result.estimate(by=by, metric=metric_name(name, horizon)).estimate
 
     share = result.calibration_check(by=by, horizon=horizon).observed
+    use = result.decision_curve(by=by, horizon=horizon).verdict
     ranking = "The" if horizon is None else f"The AUC is {figure('auc'):.2f} and the"
     return (
         f"{ranking} Brier score is {figure('brier'):.3f}, against {share * (1 - share):.3f} with "
-        f"one risk for all; acting on the risks {result.decision_curve(by=by, horizon=horizon).verdict}."
+        f"one risk for all; acting on the risks {use}."
     )
 
 

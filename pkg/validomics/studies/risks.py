@@ -16,6 +16,9 @@ from validomics.risk.calibration import CalibrationCheck, check_calibration
 from validomics.risk.decisions import DecisionCurve, as_thresholds, decision_curve
 from validomics.risk.horizons import horizon_label
 
+# The predictions, the model's number, the run's horizons and the one that is wanted.
+Judged = tuple[HeldOut | External, int, Sequence[float], float | None]
+
 
 def judged_horizon(horizons: Sequence[float], wanted: Any) -> float | None:
     """The one of a run's horizons that is wanted: by default the first. None for yes or no."""

@@ -56,10 +56,14 @@ def thirds(percentiles: Floats) -> NDArray[np.str_]:
     return np.array(GROUPS)[(percentiles * len(GROUPS)).astype(int).clip(0, len(GROUPS) - 1)]
 
 
-def curves_by_group(time: Floats, event: Flags, groups: pd.DataFrame, competing: Flags | None = None) -> pd.DataFrame:
+def curves_by_group(
+    time: Floats, event: Flags, groups: pd.DataFrame, competing: Flags | None = None
+) -> pd.DataFrame:
     """The curves of each model's risk groups, one under another."""
     curves = {
-        (model, group): kaplan_meier(time[members], event[members], None if competing is None else competing[members])
+        (model, group): kaplan_meier(
+            time[members], event[members], None if competing is None else competing[members]
+        )
         for model, labels in groups.items()
         for group in GROUPS
         if (members := labels.to_numpy() == group).any()

@@ -24,7 +24,6 @@ from validomics.learners.features.ranking import strongest_first
 from validomics.learners.features.signature import CorrelationSignature
 from validomics.learners.learner import Fitted, Learner, OneModel, TrainingSet
 from validomics.learners.linear import LinearPredictor
-from validomics.learners.links import Link
 from validomics.survival.concordance import column_concordance
 
 _VALUES_A_BLOCK = 1 << 18
