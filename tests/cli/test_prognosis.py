@@ -25,7 +25,7 @@ def cohort(simulate, tmp_path, monkeypatch):
 
 
 def test_a_split_and_a_second_file_equal_the_python_call(cohort, capsys):
-    parts = [cohort.time, cohort.event, cohort.expression, cohort.clinical]
+    parts = [cohort.time.rename("months"), cohort.event, cohort.expression, cohort.clinical]
     expected = prognosis(
         *(part[:80] for part in parts),
         validation=[part[80:] for part in parts],

@@ -41,7 +41,9 @@ class _LinearLearner(OneModel):
         per_sd = np.square(coefficients[:, genes] / resample.design.scale[genes]).sum(axis=0)
         genes = genes[np.argsort(-per_sd, kind="stable")]
         used = unit * np.hstack([coefficients[:, n_genes:], coefficients[:, genes]])
-        return [Fitted(training, LinearPredictor(genes, float(unit * intercepts[0]), used[0]))]
+        fitted = Fitted(training, LinearPredictor(genes, float(unit * intercepts[0]), used[0]))
+        fitted.is_log_hazard = response.family == "cox"
+        return [fitted]
 
     def working_bytes(self, data: Dataset) -> float:
         return data.values.nbytes
