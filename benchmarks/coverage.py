@@ -167,7 +167,8 @@ def main() -> None:
             width = (rows["high"] - rows["low"]).mean()
             covers = rows["truth"].between(rows["low"], rows["high"]).mean()
             ratio, above = width / rows["released"].mean(), (rows["low"] > rows["chance"]).mean()
-            cells = f"{rows['truth'].mean():.2f} | {covers:.1%} | {width:.2f} | {ratio:.2f} | {above:.1%}"
+            cells = f"{rows['truth'].mean():.2f} | {covers:.1%} | {width:.2f} | {ratio:.2f}"
+            cells += f" | {above:.1%}"
             print(f"| {cell.about} | {cell.patients} | {figure} | {cells} |", flush=True)
 
 
