@@ -3,6 +3,7 @@
 A parser may return, or refuse with its stated error. Anything else is a fault.
 """
 
+import functools
 import gzip
 import io
 import linecache
@@ -18,7 +19,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from validomics import load_model, load_study, read_expression, read_gene_sets, read_samples
+from validomics import (
+    load_model,
+    load_study,
+    prognosis,
+    read_expression,
+    read_gene_sets,
+    read_samples,
+)
 from validomics.arrays import cel, layout
 from validomics.arrays.simulation import write_cel
 from validomics.bioc import wire
@@ -26,6 +34,7 @@ from validomics.files.tables import read_cells
 from validomics.pathways.readers import read_gene_list
 
 STORED = Path(__file__).parents[1] / "released" / "stored"
+MANIFEST, ARRAY = "manifest.json", "arrays/0.npy"
 
 
 class Target(NamedTuple):
@@ -82,14 +91,35 @@ def cel_seeds(folder):
     return [*seeds, calvin, gzip.compress(seeds[0], mtime=0), cdf, b"\x43" + bytes(200)]
 
 
+@functools.cache
+def sound_archives():
+    """The members of the first format's files, and of a survival study and its model."""
+    random = np.random.default_rng(0)
+    clinical = pd.DataFrame(random.normal(size=(40, 2)), columns=["age", "size"])
+    time, event = random.exponential(size=40), np.arange(40) % 4 > 0
+    study = prognosis(time, event, clinical=clinical, models=["cox:clinical"], repeats=1, n_jobs=1)
+    files = [
+        *sorted(STORED.glob("*.vo?")),
+        *(io.BytesIO(x.to_bytes()) for x in (study, study.model)),
+    ]
+    archives = []
+    for file in files:
+        with zipfile.ZipFile(file) as archive:
+            archives.append({name: archive.read(name) for name in archive.namelist()})
+    return archives
+
+
 def parse_stored(content, folder):
-    """Checksums stop nearly any change to an archive, so manifests and arrays are tried bare."""
-    if not content.startswith(b"PK"):
-        manifest, _, array = content.partition(b"\0")
+    """Checksums stop nearly any change to an archive, so its members are also tried bare.
+
+    The first byte then picks a sound archive, whose manifest and first array the rest replaces.
+    """
+    if content and not content.startswith(b"PK"):
+        manifest, _, array = content[1:].partition(b"\0")
+        members = sound_archives()[content[0] % len(sound_archives())]
         with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-            archive.writestr("manifest.json", manifest)
-            for number in range(12):
-                archive.writestr(f"arrays/{number}.npy", array)
+            for name, member in (members | {MANIFEST: manifest, ARRAY: array}).items():
+                archive.writestr(name, member)
         content = file.getvalue()
     for load in (load_model, load_study):
         with suppress(ValueError), warnings.catch_warnings(action="ignore"):
@@ -97,11 +127,8 @@ def parse_stored(content, folder):
 
 
 def stored_seeds(folder):
-    seeds = [(STORED / "lda-v1.vom").read_bytes()]
-    for path in sorted(STORED.glob("*.vom")):
-        with zipfile.ZipFile(path) as archive:
-            seeds.append(archive.read("manifest.json") + b"\0" + archive.read("arrays/0.npy"))
-    return seeds
+    bare = (bytes([n]) + a[MANIFEST] + b"\0" + a[ARRAY] for n, a in enumerate(sound_archives()))
+    return [(STORED / "lda-v1.vom").read_bytes(), *bare]
 
 
 def parse_wire(content, folder):

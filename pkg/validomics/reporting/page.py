@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from validomics.base.versions import versions
+from validomics.files.source import readable_name
 
 if TYPE_CHECKING:
     from validomics.reporting.figures import Plot
@@ -60,7 +61,8 @@ class Page:
         """Close the report with what is needed to repeat it."""
         self.section("Settings and versions")
         rows = {**settings, **{k: v for k, v in versions().items() if k not in settings}}
-        self.table(pd.DataFrame({"setting": list(rows), "value": [str(v) for v in rows.values()]}))
+        values = [readable_name(str(value)) for value in rows.values()]  # some are files' names
+        self.table(pd.DataFrame({"setting": list(rows), "value": values}))
 
     def html(self) -> str:
         source = resources.files(__package__).joinpath("page.html").read_text("utf-8")
