@@ -102,3 +102,8 @@ def add_survival_options(parser: argparse.ArgumentParser) -> None:
 def names(text: str) -> list[str]:
     """A comma-separated list."""
     return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def times(text: str) -> list[float]:
+    """A comma-separated list of numbers."""
+    return [float(time) for time in names(text)]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import validomics as vo
 from validomics.cli.cohorts import load_cohort
-from validomics.cli.options import add_reading_options, stated_layout
+from validomics.cli.options import add_reading_options, stated_layout, times
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--copy-number", type=Path, metavar="FILE", help="their log ratios, if needed"
     )
     parser.add_argument("--threshold", type=float, metavar="P", help="in place of the model's own")
+    parser.add_argument("--horizons", type=times, metavar="A,B", help="times for survival risks")
     add_reading_options(parser)
     parser.add_argument(
         "-o",
@@ -59,7 +60,11 @@ def run(arguments: argparse.Namespace) -> None:
         stated = stated_layout(arguments, arguments.samples)
         cohort = read_patients(arguments.samples, arguments.id_column, model.covariates, stated)
     predictions = model.predict(
-        cohort.expression, cohort.samples, copy_number=copies, threshold=arguments.threshold
+        cohort.expression,
+        cohort.samples,
+        copy_number=copies,
+        threshold=arguments.threshold,
+        horizons=arguments.horizons,
     )
     write_table(predictions, arguments.output, arguments.overwrite)
     print(repr(model), *cohort.notes, *predictions.attrs["notes"], sep="\n")

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 import validomics as vo
-from validomics.cli import analysis
+from validomics.cli import analysis, causes
 from validomics.cli.cohorts import (
     add_cohort_options,
     check_cohort_options,
@@ -44,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--copy-number", type=Path, metavar="FILE", help="log ratios, for genomic instability")
     add_reading_options(parser)
     add_survival_options(parser)
+    causes.add_risk_options(parser)
 
     add = add_cohort_options(parser).add_argument
     add("--validation", type=Path, nargs="+", metavar="FILE", help="a second cohort, as the first")
@@ -76,24 +77,26 @@ def run(arguments: argparse.Namespace) -> None:
         "instability_threshold",
         "method",
         "horizon",
-        "event_value",
+        "horizons",
     ]
     models = _models(arguments)
     recipe = partial(
         vo.prognosis,
         **training,
         **{name: getattr(arguments, name) for name in passed_on},
+        **causes.coding(arguments),
         validation=validation,
         models=models,
         profile=read_profile(arguments.profile, *columns) if arguments.profile else None,
         gene_lists=dict(vo.read_gene_sets(arguments.gene_lists)) if arguments.gene_lists else None,
     )
+    # The curve is of C, for which a competing event ends follow-up as censoring does.
+    event = causes.causes_of(training["event"], arguments) % 2 if arguments.learning_curve else None
     curve = partial(
         vo.learning_curve,
         training["expression"],
-        pd.DataFrame({name: training[name] for name in ("time", "event")}),
+        pd.DataFrame({"time": training["time"], "event": event}),
         kind="survival",
-        event_value=arguments.event_value,
         models=_headline(arguments, models),
         groups=training["groups"],
         covariates=training["clinical"],
@@ -154,7 +157,9 @@ def _read(arguments: argparse.Namespace) -> tuple[Parts, Parts | None, list[str]
     if second:
         validation = _parts(second, second_copies, endpoint, patients, arguments, notes)
     if endpoint.last_contact:  # the result names only one column of times
-        notes.append(endpoint.describe(first.samples, arguments.event_value))
+        notes.append(f"For patients with no event, follow-up is {endpoint.last_contact!r}.")
+    if arguments.competing:
+        notes.append(f"Other patients flagged by {arguments.competing!r} had a competing event.")
     return training, validation, list(dict.fromkeys(notes))
 
 
@@ -167,7 +172,7 @@ def _cohort(
 ) -> tuple[Cohort, pd.DataFrame | None]:
     """The patients who are in every file, with an outcome or not, and the copy numbers."""
     named = [arguments.time, arguments.event, *arguments.clinical, *arguments.categorical]
-    columns = [name for name in named if name]
+    columns = [name for name in (*named, arguments.competing) if name]
     copies = load_cohort(arguments, copy_number, samples, columns=columns) if copy_number else None
     if expression:
         cohort = load_cohort(arguments, expression, samples, columns=columns, training=training)
@@ -191,8 +196,9 @@ def _parts(
     notes: list[str],
 ) -> Parts:
     table = cohort.samples
-    time, event = endpoint.read(table, arguments.event_value)
-    outcomes = table[[find_column(table, name) for name in endpoint.columns]]
+    time, event = causes.read_outcome(table, endpoint, arguments)
+    named = filter(None, [*endpoint.columns, arguments.competing])
+    outcomes = table[list(dict.fromkeys(find_column(table, name) for name in named))]
     wanted = [*arguments.clinical, *arguments.categorical]
     clinical = list(dict.fromkeys(find_column(table, name) for name in wanted))
     if endpoint.last_contact and (leaks := [name for name in clinical if name in outcomes]):
