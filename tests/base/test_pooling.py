@@ -22,8 +22,8 @@ def test_pooling_follows_its_definition():
     assert pooled.tau == pytest.approx(tau2**0.5, abs=1e-5)
     own = special.expit(mean + sides * stats.t.isf(0.025, 3) / weights.sum() ** 0.5)
     new = special.expit(mean + sides * stats.t.isf(0.025, 2) * (1 / weights.sum() + tau2) ** 0.5)
-    assert [pooled.ci_low, pooled.ci_high] == pytest.approx(own, abs=1e-5)
-    assert [pooled.new_low, pooled.new_high] == pytest.approx(new, abs=1e-5)
+    assert pooled.confidence_interval() == pytest.approx(own, abs=1e-5)
+    assert pooled.new_cohort() == pytest.approx(new, abs=1e-5)
 
 
 def test_the_interval_for_a_new_cohort_covers():
@@ -31,12 +31,12 @@ def test_the_interval_for_a_new_cohort_covers():
     for _ in range(300):
         truths = random.normal(0, 0.4, 6)
         pooled = pool(random.normal(truths[:5], errors), errors, (-math.inf, math.inf))
-        hits += pooled.new_low < truths[5] < pooled.new_high
+        hits += pooled.new_cohort().low < truths[5] < pooled.new_cohort().high
     assert hits > 0.9 * 300
 
 
 def test_too_few_cohorts_leave_figures_undefined():
     two = pool(np.array([0.7, 0.7, np.nan]), np.array([0.1, 0.1, 0.1]), (0, 1))
     assert (two.estimate, two.cohorts) == (pytest.approx(0.7), 2)
-    assert two.ci_low < 0.6 and math.isnan(two.new_low)
+    assert two.confidence_interval().low < 0.6 and math.isnan(two.new_cohort().low)
     assert math.isnan(pool(np.array([0.7]), np.array([0.1]), (0, 1)).estimate)

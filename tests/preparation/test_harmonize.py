@@ -6,6 +6,7 @@ from scipy import stats
 from tests.reference.counts import standardized
 from validomics.arrays.snm import snm
 from validomics.data.adjustment import refuse_adjusted_for_outcome
+from validomics.data.outcomes import BinaryOutcome
 from validomics.preparation.harmonize import ComBat, MatchGroups, Ranks, Standardized
 from validomics.preparation.steps import Origins, fit_steps
 
@@ -97,7 +98,7 @@ def confounded(count):
 
 def is_refused(values, y, batches):
     try:
-        refuse_adjusted_for_outcome(values, y[:, None].astype(float), batches)
+        refuse_adjusted_for_outcome(values, BinaryOutcome.read({"y": y}, "", None, None), batches)
     except ValueError as error:
         assert "outcome protected" in str(error)
         return True

@@ -143,10 +143,10 @@ BAD_CALLS = {
     "do not hold the same samples": {"y": y[1:]},
     "one row for each sample": {"y": y.to_numpy()[1:]},
     "every feature is constant": {"X": X * 0},
-    "lacks 1 of the 20 features needed: 'G0'": {
+    "only 0 of the 20 features needed": {
         "X": X[:30],
         "y": y[:30],
-        "validation": (X.iloc[30:, 1:], y[30:]),
+        "validation": (X[30:].add_prefix("other "), y[30:]),
     },
     "on another scale": {"X": X[:30], "y": y[:30], "validation": (2 ** X[30:], y[30:])},
     "'S0'.* are in both": {"validation": (X[:9] + 1, y[:9])},

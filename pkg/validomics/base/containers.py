@@ -29,7 +29,7 @@ def as_labelled(X: Any, name: str = "X") -> Any:
         return np.ma.filled(X.astype(np.float64 if X.dtype.kind in "biuf" else object), np.nan)
     if hasattr(X, "obs_names") and hasattr(X, "var_names"):
         if X.X is None:
-            raise ValueError(f"{name} has no matrix in .X; pass a layer, as {name}.to_df(layer)")
+            raise ValueError(f"{name} has no matrix in .X; name one of its layers with `layer`")
         matrix = X.X[:] if getattr(X, "isbacked", False) else X.X
         dense = np.asarray(as_labelled(matrix, name))
         return pd.DataFrame(dense, index=X.obs_names, columns=X.var_names, copy=False)
@@ -40,6 +40,18 @@ def as_labelled(X: Any, name: str = "X") -> Any:
         limits.require_memory(8 * X.shape[0] * X.shape[1], f"{name} as a dense matrix")
         return X.astype(np.float64, copy=False).toarray()
     return X
+
+
+def in_layer(X: Any, layer: str | None) -> Any:
+    """That layer of an AnnData, as a DataFrame; `X` itself if none is named."""
+    if layer is None or X is None:
+        return X
+    if not hasattr(X, "layers"):
+        raise ValueError(f"`layer` names a layer of an AnnData, and this is a {type(X).__name__}")
+    if layer not in X.layers:
+        raise ValueError(f"there is no layer {layer!r}; the layers are {list(X.layers)}")
+    dense = np.asarray(as_labelled(X.layers[layer]))
+    return pd.DataFrame(dense, index=X.obs_names, columns=X.var_names, copy=False)
 
 
 def name_of(values: Any) -> str | None:

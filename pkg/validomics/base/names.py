@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,20 @@ def spreadsheet_dates(names: Iterable[Any]) -> list[str]:
     texts = map(str, names.tolist() if isinstance(names, pd.Index | pd.Series) else names)
     suspects = [text for text in texts if "-" in text or "/" in text or " " in text]
     return list(dict.fromkeys(_DATE_LINE.findall("\n".join(["", *suspects, ""]))))
+
+
+_VERSIONED = re.compile(r"(ENS[A-Z]+\d+|[NX][MRP]_\d+)\.\d+(?:_PAR_Y)?")
+
+
+def without_version(identifier: str) -> str:
+    """`ENSG00000141510.18` is the same gene in every release of Ensembl, as in RefSeq."""
+    found = _VERSIONED.fullmatch(identifier)
+    return found[1] if found else identifier
+
+
+def has_versions(identifiers: Iterable[str | None]) -> bool:
+    """Whether any of the first identifiers ends in a version number."""
+    return any(name and _VERSIONED.fullmatch(name) for name in islice(identifiers, 20))
 
 
 def loose(name: Any) -> str:

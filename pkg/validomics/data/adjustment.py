@@ -11,6 +11,7 @@ from __future__ import annotations
 import numpy as np
 
 from validomics.base.inputs import Floats
+from validomics.data.outcomes import Outcome
 from validomics.data.splits import Codes
 
 _FEATURES = 2000
@@ -18,15 +19,18 @@ _MIN_FEATURES = 20
 _SHUFFLES = 999
 
 
-def refuse_adjusted_for_outcome(values: Floats, outcome: Floats, batches: Codes) -> None:
+def refuse_adjusted_for_outcome(values: Floats, outcome: Outcome, batches: Codes) -> None:
     """Raise ValueError if batches were removed from features × samples with the outcome kept.
 
     Args:
         values: One cohort, on a log scale.
-        outcome: Samples × columns: a number, or an indicator for each class but one.
+        outcome: Its outcome. Of survival, the event is what can be protected.
         batches: Each sample's batch.
     """
-    if any(_protected(values, outcome, column, batches) for column in range(outcome.shape[1])):
+    terms = outcome.response
+    if outcome.kind != "continuous":
+        terms = (outcome.strata[:, None] == np.unique(outcome.strata)[1:]).astype(float)
+    if any(_protected(values, terms, column, batches) for column in range(terms.shape[1])):
         raise ValueError(
             "this matrix was adjusted for batch with the outcome protected, as snm and ComBat do "
             "when it is among their variables: within a class, its batches differ by less than "

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from validomics.base.containers import as_labelled, name_of
+from validomics.base.containers import as_labelled, in_layer, name_of
 from validomics.base.inputs import align, listing
 from validomics.base.names import find_column, words_of
 from validomics.data.labels import Flags
@@ -64,6 +64,7 @@ def gather(
     stated: object = None,
     id_column: str | None = None,
     training: Cohort | None = None,
+    layer: str | None = None,
 ) -> Cohort:
     """Align a cohort's inputs by sample, and read its outcome.
 
@@ -75,6 +76,7 @@ def gather(
         stated: The label that the user named as positive, or as the event.
         id_column: The column that holds the sample names, in any table that has it.
         training: The cohort whose coding this one must follow.
+        layer: The layer to read, where the expression is an AnnData.
     """
     reader, whose = OUTCOMES[kind], f"the {name} "
     if absent := [part for part in _OUTCOME_PARTS if part in given and given[part] is None]:
@@ -82,6 +84,9 @@ def gather(
     sheet = getattr(given.get("X", given.get("expression")), "obs", None)  # AnnData's
     if "batches" in given and given["batches"] is None and isinstance(sheet, pd.DataFrame):
         given = {**given, "batches": batch_column(sheet)}
+    for part in {"X", "expression"} & set(given):
+        if training is None or hasattr(given[part], "layers"):
+            given = {**given, part: in_layer(given[part], layer)}
     given = {k: as_labelled(v, k) for k, v in given.items() if v is not None}
     given = given if id_column is None else name_samples(given, id_column)
     aligned, index = align(**{_prefix(name) + part: value for part, value in given.items()})

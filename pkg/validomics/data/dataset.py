@@ -14,10 +14,15 @@ from validomics.base.inputs import Codes, Floats, group_codes
 from validomics.data import leaks
 from validomics.data.clinical import ClinicalEncoding
 from validomics.data.cohort import Cohort
+from validomics.data.genes import read_genes
 from validomics.data.outcomes import Outcome
 from validomics.data.overlap import patient_groups
-from validomics.preparation.matrix import Preparation, prepare
+from validomics.preparation.matrix import Preparation
 from validomics.preparation.steps import Origins
+from validomics.preparation.treatment import Treatment
+
+_AS_GIVEN, _AUTO = Treatment("log"), Treatment()
+_SMALLEST_BATCH = 5  # smaller ones are adjusted together, as their own means would be mostly noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +58,10 @@ class Dataset:
         batches: Each training sample's batch, as a position in `batch_labels`.
         left_out: The reason, by cohort and sample.
         notes: What was inferred, left out or filled in.
+        treatment: The genes' scale and harmonisation, which the loop's steps carry out.
+        methods: Those of the notes that the answer repeats, as they change what was modelled.
+        sites: Where training is made of several cohorts, each sample's, among `site_labels`.
+        gene_map: The gene of each feature, where an annotation gave them.
     """
 
     values: Floats
@@ -65,6 +74,11 @@ class Dataset:
     batch_labels: pd.Index | None
     left_out: pd.Series
     notes: tuple[str, ...]
+    treatment: Treatment = _AS_GIVEN
+    methods: tuple[str, ...] = ()
+    sites: Codes | None = None
+    site_labels: pd.Index | None = None
+    gene_map: pd.Series | None = None
 
     @property
     def training(self) -> Members:
@@ -90,10 +104,20 @@ class Dataset:
     @cached_property
     def origins(self) -> Origins:
         sizes = [len(cohort.rows) for cohort in self.cohorts]
-        return Origins(np.repeat(np.arange(len(sizes)), sizes))
+        cohorts = np.repeat(np.arange(len(sizes)), sizes)
+        if self.sites is not None:
+            cohorts = np.concatenate([self.sites, cohorts[sizes[0] :] + self.sites.max()])
+        if self.batches is None:
+            return Origins(cohorts)
+        cells = cohorts[: sizes[0]] * len(self.batches) + self.batches
+        _, cell, counts = np.unique(cells, return_inverse=True, return_counts=True)
+        batches = np.where(counts[cell] < _SMALLEST_BATCH, "", self.batches.astype(str))
+        return Origins(cohorts, np.concatenate([batches, np.full(sum(sizes[1:]), "")]))
 
 
-def make_dataset(cohorts: Sequence[Cohort], *, log2: bool = False) -> Dataset:
+def make_dataset(
+    cohorts: Sequence[Cohort], *, log2: bool = False, treatment: Treatment = _AUTO
+) -> Dataset:
     """Put gathered cohorts side by side, with every guard that needs their values."""
     training = cohorts[0]
     for part in ("expression", "clinical", "instability"):
@@ -101,7 +125,13 @@ def make_dataset(cohorts: Sequence[Cohort], *, log2: bool = False) -> Dataset:
             what = "covariates" if part == "clinical" else part
             raise ValueError(f"give {what} for both cohorts, or for neither")
     notes = [training.outcome.reading, *(note for cohort in cohorts for note in cohort.notes)]
-    preparation, genes = _genes(cohorts, log2, notes)
+    sites, site_labels = _labels(training, "cohorts", "cohort")
+    preparation, genes = None, [np.empty((len(cohort.ids), 0)) for cohort in cohorts]
+    methods: list[str] = []
+    if "expression" in training.parts:
+        named = None if sites is None or site_labels is None else (sites, site_labels)
+        preparation, treatment, genes, methods = read_genes(cohorts, named, treatment, log2, notes)
+        leaks.refuse_outcome_among_genes(genes[0], preparation.names, training.outcome)
     encoding, clinical, covariates = _clinical(cohorts, notes)
     instability = None
     if "instability" in training.parts:
@@ -110,7 +140,7 @@ def make_dataset(cohorts: Sequence[Cohort], *, log2: bool = False) -> Dataset:
     known_by = genes if preparation else list(map(_fingerprints, cohorts, covariates))
     groups, group_notes = patient_groups(cohorts, known_by, replicates=preparation is not None)
     edges = np.cumsum([0] + [len(cohort.ids) for cohort in cohorts])
-    batches, batch_labels = _batches(training)
+    batches, batch_labels = _labels(training, "batches", "batch")
     return Dataset(
         values=by_feature(genes, covariates),
         cohorts=tuple(
@@ -124,26 +154,12 @@ def make_dataset(cohorts: Sequence[Cohort], *, log2: bool = False) -> Dataset:
         batches=batches,
         batch_labels=batch_labels,
         left_out=pd.concat({c.name: c.left_out for c in cohorts}, names=["cohort", "sample"]),
-        notes=(*notes, *group_notes),
+        notes=(*notes, *methods, *group_notes),
+        treatment=treatment if preparation else _AS_GIVEN,
+        methods=tuple(methods),
+        sites=sites,
+        site_labels=site_labels,
     )
-
-
-def _genes(
-    cohorts: Sequence[Cohort], log2: bool, notes: list[str]
-) -> tuple[Preparation | None, list[Floats]]:
-    """Each cohort's samples × genes."""
-    if "expression" not in cohorts[0].parts:
-        return None, [np.empty((len(cohort.ids), 0)) for cohort in cohorts]
-    preparation, prepared = prepare(cohorts[0].parts["expression"], log2=log2)
-    if (preparation.lows == preparation.highs).all():
-        raise ValueError("every feature is constant in the training cohort")
-    others = (preparation.apply(c.parts["expression"], f"the {c.name} cohort") for c in cohorts[1:])
-    genes = []
-    for each in (prepared, *others):
-        genes.append(each.with_gaps)
-        notes += each.notes
-    leaks.refuse_outcome_among_genes(genes[0], preparation.names, cohorts[0].outcome)
-    return preparation, genes
 
 
 def _clinical(
@@ -170,13 +186,13 @@ def _fingerprints(cohort: Cohort, covariates: Floats) -> Floats:
     return np.column_stack([*cohort.outcome.columns.values(), index, covariates])
 
 
-def _batches(cohort: Cohort) -> tuple[Codes | None, pd.Index | None]:
-    if "batches" not in cohort.parts:
+def _labels(cohort: Cohort, part: str, noun: str) -> tuple[Codes | None, pd.Index | None]:
+    if part not in cohort.parts:
         return None, None
-    codes, labels = group_codes(cohort.parts["batches"], "batches")
+    codes, labels = group_codes(cohort.parts[part], part)
     if len(labels) < 2:
-        raise ValueError("the training cohort is all one batch, so none can be left out")
-    return codes, pd.Index(labels, name="batch")
+        raise ValueError(f"the training cohort is all one {noun}, so none can be left out")
+    return codes, pd.Index(labels, name=noun)
 
 
 def by_feature(genes: Sequence[Floats], covariates: Sequence[Floats]) -> Floats:

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from validomics.base.inputs import Codes, Floats, align, listing
+from validomics.base.containers import as_labelled, in_layer
+from validomics.base.inputs import Codes, align, group_codes, listing
 from validomics.data.clinical import ClinicalEncoding
 from validomics.data.cohort import as_clinical, name_samples
 from validomics.files.source import FilePath
@@ -16,8 +17,13 @@ from validomics.learners.features.rules import InstabilityRule
 from validomics.learners.learner import Inputs, Predictor
 from validomics.learners.links import Calibration, Link, Request
 from validomics.models import archive
+from validomics.models.screening import NEW, Screen, Sentinels, withhold
+from validomics.preparation.likeness import Reasons, no_reasons
 from validomics.preparation.matrix import Preparation
-from validomics.preparation.steps import FittedStep, Origins
+from validomics.preparation.steps import FittedStep
+from validomics.preparation.treatment import Treatment
+
+_AS_GIVEN = Treatment("log")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -38,6 +44,10 @@ class FrozenModel:
         preparation: Finds, scales and fills the features that new samples must have.
         steps: Applied to those in turn.
         used: Which of them the predictor then takes; None for all.
+        treatment: The scale that new samples must be on, and how they are harmonised.
+        ranges: The signature's genes in training, where the steps changed them.
+        sentinels: More features, by which a sample on another scale is known.
+        gene_map: The gene of each probe set, where an annotation gave them.
         encoding: Turns the clinical variables into numbers.
         instability: Turns copy numbers into an index.
         predictor: Gives the score.
@@ -56,6 +66,10 @@ class FrozenModel:
     preparation: Preparation | None
     steps: tuple[FittedStep, ...] = ()
     used: Codes | None = None
+    treatment: Treatment = _AS_GIVEN
+    ranges: Preparation | None = None
+    sentinels: Sentinels | None = None
+    gene_map: pd.Series | None = None
     encoding: ClinicalEncoding | None
     instability: InstabilityRule | None = None
     predictor: Predictor
@@ -87,8 +101,14 @@ class FrozenModel:
         threshold: float | None = None,
         horizons: Any = None,
         id: str | None = None,
+        batches: Any = None,
+        annotation: Any = None,
+        layer: str | None = None,
     ) -> pd.DataFrame:
         """Each sample's `score` and, for a yes/no outcome, `probability` and `predicted` class.
+
+        A sample that is unlike the training samples in scale or level, or lacks most of the
+        signature, gets none, and its `reason` says why. A cohort that is shifted is refused.
 
         Args:
             X: Samples in rows, or None for a model without genes. Features match by name, and
@@ -101,17 +121,28 @@ class FrozenModel:
             horizons: For a survival model, the times by which to give the chance of the event, in
                 columns such as `risk_60`; by default the model's own `horizons`.
             id: The column that holds the sample names, in any table that has it.
+            batches: The new samples' batches, for a model that harmonises each on its own.
+            annotation: Maps the features of another platform to the model's genes.
+            layer: The layer of an AnnData to read.
         """
         if threshold is not None and not 0 <= threshold <= 1:
             raise ValueError(f"threshold must be a probability; got {threshold}")
         if clinical is not None and covariates is not None:
             raise ValueError("`clinical` and `covariates` are one argument; give only one")
-        given = {"X": X, "covariates": covariates if clinical is None else clinical}
+        given = {
+            "X": in_layer(X, layer),
+            "covariates": covariates if clinical is None else clinical,
+        }
         given["copy_number"] = copy_number
         self._require(given)
-        (X, table, copy_number), index = align(**(name_samples(given, id) if id else given))
+        given["batches"] = batches
+        (X, table, copy_number, batches), index = align(
+            **(name_samples(given, id) if id else given)
+        )
         notes: list[str] = []
-        scores = self.predictor.scores(inputs := self._inputs(X, table, copy_number, notes))
+        X = self.as_genes(X, annotation, notes)
+        inputs, reasons = self._inputs(X, table, copy_number, batches, notes)
+        scores = self.predictor.scores(inputs)
         request = Request(labels=self.labels, threshold=self.threshold, horizons=self.horizons)
         request = request if threshold is None else replace(request, threshold=threshold)
         link = self.calibration
@@ -121,7 +152,7 @@ class FrozenModel:
             if link is None
             else link.columns_with(scores, inputs.covariates, request)
         )
-        result = pd.DataFrame(columns, index).rename_axis("sample")
+        result = withhold(pd.DataFrame(columns, index).rename_axis("sample"), reasons)
         result.attrs["notes"] = notes
         return result
 
@@ -135,25 +166,41 @@ class FrozenModel:
         if all(value is None for value in given.values()):
             raise ValueError("there are no samples to predict")
 
-    def _inputs(self, X: Any, table: Any, copy_number: Any, notes: list[str]) -> Inputs:
+    @property
+    def screen(self) -> Screen | None:
+        """What prepares and judges new samples' expression; None for a model without genes."""
+        if self.preparation is None:
+            return None
+        how = self.treatment, self.steps, self.used
+        return Screen(self.preparation, *how, self.ranges or self.preparation, self.sentinels)
+
+    def as_genes(self, X: Any, annotation: Any, notes: list[str]) -> Any:
+        """`X` with its features named as the model's are, by an annotation or by training's."""
+        if self.preparation is None or (annotation is None and self.gene_map is None):
+            return X
+        from validomics.pathways.gene_map import like_training, to_genes
+
+        if annotation is None:
+            return like_training(as_labelled(X), self.gene_map, self.treatment.scale)
+        (table,), _, said = to_genes({NEW: X}, annotation, "auto", self.features)
+        notes += said
+        return table
+
+    def _inputs(
+        self, X: Any, table: Any, copy_number: Any, batches: Any, notes: list[str]
+    ) -> tuple[Inputs, Reasons]:
         count = len(next(part for part in (X, table, copy_number) if part is not None))
-        genes = self._genes(X, notes) if self.preparation else np.empty((count, 0))
+        genes, reasons = np.empty((count, 0)), no_reasons(count)
+        if screen := self.screen:
+            codes = None if batches is None else group_codes(batches, "batches")[0]
+            genes, reasons = screen.inputs(X, codes, notes)
         index = None if self.instability is None else self.instability.values(copy_number)
         if self.encoding is None:
-            return Inputs(genes, np.empty((count, 0)), None, index)
+            return Inputs(genes, np.empty((count, 0)), None, index), reasons
         table = as_clinical(table)
         covariates = self.encoding.transform(table)
         notes += self.encoding.notes(table)
-        return Inputs(genes, covariates, self.encoding.stack([table]), index)
-
-    def _genes(self, X: Any, notes: list[str]) -> Floats:
-        assert self.preparation is not None
-        prepared = self.preparation.apply(X, "the new matrix")
-        notes += prepared.notes
-        values, origins = prepared.values.T, Origins(np.ones(len(prepared.values), np.intp))
-        for step in self.steps:
-            values = step.apply(values, origins)
-        return (values if self.used is None else values[self.used]).T
+        return Inputs(genes, covariates, self.encoding.stack([table]), index), reasons
 
     def to_frame(self) -> pd.DataFrame:
         """Each input of the model, with its `coefficient` where the model is linear.

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from validomics._core import enrichment as kernel
 from validomics.base.inputs import Floats, as_count, listing
+from validomics.base.names import has_versions, without_version
 from validomics.files import spreadsheet_dates
 from validomics.pathways.collection import GeneSets
 from validomics.pathways.identifiers import (
@@ -18,11 +19,9 @@ from validomics.pathways.identifiers import (
     as_universe,
     cut_to_universe,
     distinct_genes,
-    has_versions,
     kind_of,
     require_match,
     require_named,
-    without_version,
 )
 from validomics.pathways.translation import Translation, translate
 

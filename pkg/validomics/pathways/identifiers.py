@@ -15,6 +15,7 @@ import pandas as pd
 
 from validomics._core.enrichment import distinct
 from validomics.base.inputs import listing
+from validomics.base.names import has_versions, without_version
 
 ENTREZ = "Entrez IDs"
 SYMBOLS = "gene symbols"
@@ -26,18 +27,6 @@ _KINDS = {
     "probe IDs": re.compile(r"\S+_[as]t|ILMN_\d+|A_\d+_P\d+"),
     SYMBOLS: re.compile(r"[A-Za-z][\w.@-]*"),
 }
-_VERSIONED = re.compile(r"(ENS[A-Z]+\d+|[NX][MRP]_\d+)\.\d+(?:_PAR_Y)?")
-
-
-def without_version(identifier: str) -> str:
-    """`ENSG00000141510.18` is the same gene in every release of Ensembl, as in RefSeq."""
-    found = _VERSIONED.fullmatch(identifier)
-    return found[1] if found else identifier
-
-
-def has_versions(identifiers: Iterable[str | None]) -> bool:
-    """Whether any of the first identifiers ends in a version number."""
-    return any(name and _VERSIONED.fullmatch(name) for name in islice(identifiers, 20))
 
 
 def spell(value: Any) -> str | None:

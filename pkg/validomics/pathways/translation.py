@@ -12,15 +12,9 @@ import pandas as pd
 
 from validomics._core.enrichment import spell_all
 from validomics.base.inputs import has_names, listing
+from validomics.base.names import has_versions, without_version
 from validomics.pathways.collection import GeneSets
-from validomics.pathways.identifiers import (
-    SYMBOLS,
-    has_versions,
-    kind_of,
-    mismatch,
-    spell,
-    without_version,
-)
+from validomics.pathways.identifiers import SYMBOLS, kind_of, mismatch, spell
 from validomics.pathways.readers import counts_rows, read_annotation
 
 Columns = dict[Any, list[Any]]
@@ -41,12 +35,17 @@ def is_package(annotation: Any) -> bool:
     return bool(named) and not os.path.isfile(annotation)
 
 
-def translate(features: Collection[str], annotation: Any, sets: GeneSets) -> Translation:
-    """Map features through the annotation's column that matches them to one that matches `sets`."""
-    columns = {
+def plain_columns(annotation: Any) -> Columns:
+    """The annotation's columns of identifiers, without version numbers."""
+    return {
         name: [cell and without_version(cell) for cell in cells] if has_versions(cells) else cells
         for name, cells in _as_columns(annotation).items()
     }
+
+
+def translate(features: Collection[str], annotation: Any, sets: GeneSets) -> Translation:
+    """Map features through the annotation's column that matches them to one that matches `sets`."""
+    columns = plain_columns(annotation)
     if not has_versions(features):
         return _translate(features, columns, annotation, sets)
     plain = {feature: without_version(feature) for feature in features}
@@ -58,18 +57,18 @@ def translate(features: Collection[str], annotation: Any, sets: GeneSets) -> Tra
 def _translate(
     features: Collection[str], columns: Columns, annotation: Any, sets: GeneSets
 ) -> Translation:
-    source = _require_column(columns, features, "the universe")
+    source = require_column(columns, features, "the universe")
     others = {name: cells for name, cells in columns.items() if name != source}
     target = _best_column(others, sets.positions, "the gene sets")
     if target is None and sets.package and not is_package(annotation):
         return _through_package(features, columns[source], others, sets)
     if target is None:
-        target = _require_column(columns, sets.positions, "the gene sets")
-    gene_of = _sole_genes(features, columns[source], columns[target])
+        target = require_column(columns, sets.positions, "the gene sets")
+    gene_of = sole_genes(features, columns[source], columns[target])
     symbols = [cells for name, cells in columns.items() if "symbol" in str(name).casefold()]
     if not symbols or kind_of(sets.genes) == SYMBOLS:
         return Translation(gene_of, {})
-    return Translation(gene_of, _sole_genes(set(gene_of.values()), columns[target], symbols[0]))
+    return Translation(gene_of, sole_genes(set(gene_of.values()), columns[target], symbols[0]))
 
 
 def _through_package(
@@ -77,7 +76,7 @@ def _through_package(
 ) -> Translation:
     """A table that leads to symbols still serves GO and KEGG, which hold Entrez IDs."""
     known = set().union(*_as_columns(sets.package).values()) - {None}
-    first = _sole_genes(features, source, others[_require_column(others, known, str(sets.package))])
+    first = sole_genes(features, source, others[require_column(others, known, str(sets.package))])
     second = translate(set(first.values()), sets.package, sets)
     gene_of = {key: second.gene_of[via] for key, via in first.items() if via in second.gene_of}
     return Translation(gene_of, second.symbol_of)
@@ -144,7 +143,7 @@ def _adds_nothing(cells: list[Any], others: list[Any]) -> bool:
     return all(a == b or a in _BLANKS for a, b in zip(cells, others, strict=True))
 
 
-def _require_column(columns: Columns, reference: Collection[str], what: str) -> Any:
+def require_column(columns: Columns, reference: Collection[str], what: str) -> Any:
     name = _best_column(columns, reference, what)
     if name is None:
         kinds = [f"{n!r} holds {kind_of(set(cells) - _BLANKS)}" for n, cells in columns.items()]
@@ -155,7 +154,7 @@ def _require_column(columns: Columns, reference: Collection[str], what: str) -> 
     return name
 
 
-def _sole_genes(features: Collection[str], source: list[Any], target: list[Any]) -> dict[str, str]:
+def sole_genes(features: Collection[str], source: list[Any], target: list[Any]) -> dict[str, str]:
     """A probe that measures several genes would count as several findings, so it has none."""
     gene_of: dict[str, str] = {}
     ambiguous = set()

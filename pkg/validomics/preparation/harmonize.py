@@ -14,7 +14,6 @@ from validomics.preparation.linear import keep, sample_totals, well_counted
 from validomics.preparation.memo import Memo
 from validomics.preparation.steps import FittedStep, Origins, Step
 
-HARMONIZATIONS = ("standardize", "ranks", "combat")
 # A new cohort's own means stand in for its platform's, so they must rest on several patients.
 MIN_COHORT = 10
 

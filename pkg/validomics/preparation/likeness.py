@@ -124,6 +124,17 @@ class Profile:
         return f"its typical gene has moved by {typical:.3g} training SDs"
 
 
+def far_from_the_rest(values: Floats) -> NDArray[np.bool_]:
+    """Which samples lie grossly apart from their cohort, in too few features for a profile."""
+    quartiles = np.array(
+        [np.nanquantile(row, [0.25, 0.75]) for row in values if (row == row).any()]
+    )
+    seen = values[~np.isnan(values).all(axis=1)]
+    low, high = quartiles.reshape(-1, 2).T[:, :, None]
+    beyond = np.maximum(low - seen, seen - high) / np.where(high > low, high - low, np.nan)
+    return _median(beyond, 0) > 10 if len(seen) else np.zeros(values.shape[1], bool)
+
+
 class Ranges(Protocol):
     """What every frozen model knows of its signature's features in training."""
 

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from validomics.base import limits
 from validomics.base.containers import as_labelled
 from validomics.base.inputs import Floats, as_matrix, has_names, listing
-from validomics.base.names import match_ids
+from validomics.base.names import has_versions, match_ids, without_version
 
 MAX_MISSING = 0.2
 
@@ -115,15 +115,34 @@ class Preparation:
             ValueError: If features are absent, a sample has no value at all, or the values are
                 plainly on another scale.
         """
-        values, samples, features = as_features(X, name)
         notes: list[str] = []
-        values = _take(values, self._columns(features, values.shape[1], name, notes))
+        X = as_labelled(X, name)
+        values = self.read(X, name, notes)
+        self.check_scale(values, name, "Give both in the same units")
+        gaps, samples = np.isnan(values), X.index if isinstance(X, pd.DataFrame) else None
+        if gaps.any():
+            return Prepared(np.where(gaps, self.medians, values), samples, tuple(notes), gaps)
+        return Prepared(values, samples, tuple(notes))
+
+    def read(self, X: Any, name: str, notes: list[str], absent_as_gaps: bool = False) -> Floats:
+        """Other samples × these features, after any log2 and with their gaps."""
+        values, samples, features = as_features(X, name)
+        needed = np.empty(0, np.intp) if absent_as_gaps else None
+        at = self.locate(features, values.shape[1], name, notes, needed)
+        if (absent := at < 0).all() or (absent.any() and (~absent).sum() < _few(at, values)):
+            assert features is not None
+            raise ValueError(
+                f"{name} has only {(~absent).sum():,} of the {len(at):,} features needed: it names "
+                f"{listing(features, 3)}, against {listing(self.names, 3)}. Are its samples in "
+                "rows? If it names genes in another way, give an annotation"
+            )
+        values = np.where(absent, np.nan, values[:, at]) if absent.any() else _take(values, at)
         if self.log2:
             values = _log2(values, self.offset, samples, self.features, name)
-        gaps = np.isnan(values)
+        gaps = _take(np.isnan(values), np.flatnonzero(~absent))
         _require_values(gaps, samples, name)
-        self._check_scale(values, gaps, name)
-        return _fill(values, gaps, self.medians, samples, name, notes)
+        notes += _gap_notes(gaps, samples, name)
+        return values
 
     @property
     def names(self) -> pd.Index:
@@ -136,13 +155,22 @@ class Preparation:
         features = None if self.features is None else self.features[at]
         return replace(self, features=features, **{k: getattr(self, k)[at] for k in _PER_FEATURE})
 
-    def _columns(
-        self, found: pd.Index | None, width: int, name: str, notes: list[str]
+    def locate(
+        self,
+        found: pd.Index | None,
+        width: int,
+        name: str,
+        notes: list[str],
+        needed: NDArray[np.intp] | None = None,
     ) -> NDArray[np.intp]:
+        """Each feature's column among those `found`; -1 for an absent one that is not `needed`."""
         wanted = pd.Index(self.positions) if self.features is None else self.features
         # Column numbers that have been shuffled or cut on either side still say which is which.
         numbered = found is not None and not has_names(found) and not has_names(wanted)
-        numbered = numbered and bool(wanted.isin(found).all())
+        required = np.ones(len(wanted), bool)
+        if needed is not None:
+            required = np.isin(np.arange(len(wanted)), needed)
+        numbered = numbered and bool(wanted[required].isin(found).all())
         if width != self.width and found is not None and _is_numbering(found):
             found = None  # the second of 12,000 columns need not be the second of 2,000
         if found is None or (not numbered and (self.features is None or _names(found) is None)):
@@ -159,32 +187,38 @@ class Preparation:
         at = found[single].get_indexer(wanted)
         if (at < 0).any():
             at = match_ids(wanted.tolist(), found[single].tolist())
-        if (at >= 0).all() and not wanted.has_duplicates:
-            if (altered := found[single[at]] != wanted).any():
+        if (at < 0).any() and (has_versions(wanted) or has_versions(found)):
+            plain = found[single].map(without_version)
+            sole = np.flatnonzero(~plain.duplicated(keep=False))
+            again = np.append(sole, -1)[plain[sole].get_indexer(wanted.map(without_version))]
+            at = np.where(at < 0, again, at)
+        at = np.where(wanted.duplicated(keep=False), -1, np.append(single, -1)[at])
+        if not (failed := (at < 0) & required).any():
+            if len(altered := np.flatnonzero((at >= 0) & (found[at] != wanted))):
                 notes.append(
-                    f"Feature names in {name} matched though R, letter case or spaces had "
-                    f"altered them: {altered.sum():,}, such as "
-                    f"{found[single[at]][altered][0]!r} to {wanted[altered][0]!r}."
+                    f"Feature names in {name} matched though R, letter case, spaces or version "
+                    f"numbers had altered them: {len(altered):,}, such as "
+                    f"{found[at[altered[0]]]!r} to {wanted[altered[0]]!r}."
                 )
-            return single[at]
-        if len(absent := wanted[(at < 0) & ~wanted.isin(found)]):
+            return at
+        if len(absent := wanted[failed & ~wanted.isin(found)]):
             hint = "; are its samples in rows, and its features named alike?"
             raise ValueError(
-                f"{name} lacks {len(absent):,} of the {len(wanted):,} features needed: "
-                f"{listing(absent, 20)}{hint if len(absent) == len(wanted) else ''}"
+                f"{name} lacks {len(absent):,} of the {required.sum():,} features needed: "
+                f"{listing(absent, 20)}{hint if len(absent) == required.sum() else ''}"
             )
-        repeated = listing(wanted[(at < 0) | wanted.duplicated()].unique())
+        repeated = listing(wanted[failed].unique())
         raise ValueError(
             f"the feature names {repeated} repeat, so {name} cannot be matched by name"
         )
 
-    def _check_scale(self, values: Floats, gaps: NDArray[np.bool_], name: str) -> None:
+    def check_scale(self, values: Floats, name: str, way_on: str) -> None:
         """Refuse values that both leave the training range and differ severalfold in size.
 
         A batch effect does only the first, and an unusual patient only the second. The fewer
         the values, the stronger both signs must be.
         """
-        seen = len(values) - gaps.sum(axis=0)
+        seen = len(values) - np.isnan(values).sum(axis=0)
         usable = (seen > 0) & (self.lows < self.highs)
         if not (cells := int(seen[usable].sum())):
             return
@@ -200,8 +234,7 @@ class Preparation:
                 f"{name} is on another scale than the training cohort: its typical value"
                 f"{' after log2' if self.log2 else ''} is {np.nanmedian(values):.3g} against "
                 f"{np.median(self.medians):.3g}, and {share:.0%} of its values lie outside their "
-                "feature's training range. Give both in the same units (logged or not, "
-                "standardised or not)"
+                f"feature's training range. {way_on}"
             )
 
 
@@ -244,7 +277,21 @@ def prepare(
     summary = _summarise(values, len(values) - missing[positions])
     _require_workable(summary[1], summary[2], positions if features is None else features, name)
     preparation = Preparation(features, positions, width, bool(log2), offset, *summary)
-    return preparation, _fill(values, gaps, preparation.medians, samples, name, notes)
+    if not gaps.any():
+        return preparation, Prepared(values, samples, tuple(notes))
+    filled = np.where(gaps, preparation.medians, values)
+    return preparation, Prepared(filled, samples, (*notes, *_gap_notes(gaps, samples, name)), gaps)
+
+
+def describe(preparation: Preparation, values: Floats) -> Preparation:
+    """The same features, with the medians and ranges of other samples × features."""
+    summary = _summarise(values, len(values) - np.isnan(values).sum(axis=0))
+    return replace(preparation, **dict(zip(_PER_FEATURE[1:], summary, strict=True)))
+
+
+def _few(wanted: NDArray[np.intp], given: Floats) -> float:
+    """So small an overlap is chance: C3 and F2 are spelt alike in mouse and human."""
+    return min(len(wanted), given.shape[1]) / 20
 
 
 def _summarise(values: Floats, seen: NDArray[np.intp]) -> Floats:
@@ -301,16 +348,9 @@ def _log2(
     return np.log2(shifted, out=shifted)
 
 
-def _fill(
-    values: Floats,
-    gaps: NDArray[np.bool_],
-    medians: Floats,
-    samples: pd.Index | None,
-    name: str,
-    notes: list[str],
-) -> Prepared:
+def _gap_notes(gaps: NDArray[np.bool_], samples: pd.Index | None, name: str) -> list[str]:
+    notes = []
     if count := np.count_nonzero(gaps):
-        values = np.where(gaps, medians, values)
         notes.append(
             f"Missing values in {name} that took their feature's training median: "
             f"{count:,} of {gaps.size:,}."
@@ -318,4 +358,4 @@ def _fill(
         if len(sparse := np.flatnonzero(gaps.mean(axis=1) > 0.5)):
             which = listing(sparse if samples is None else samples[sparse])
             notes.append(f"Samples in {name} with over half their values filled in: {which}.")
-    return Prepared(values, samples, tuple(notes), gaps if count else None)
+    return notes

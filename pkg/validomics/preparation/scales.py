@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from validomics.base.inputs import Floats, listing
+from validomics.base.inputs import Floats
 from validomics.preparation.linear import Intensities, Sequencing, Tpm
 from validomics.preparation.steps import Step
 
@@ -28,12 +28,6 @@ TREATMENTS = {
 MIN_FEATURES = 100
 _LARGEST_LOG = 25  # 2**25 reads of one gene
 _LOOKED_AT = 200_000
-
-
-def check_scale(scale: object) -> str:
-    if scale != "auto" and scale not in SCALES:
-        raise ValueError(f"scale must be one of {listing(('auto', *SCALES), 10)}; got {scale!r}")
-    return str(scale)
 
 
 def step_for(scale: str) -> Step | None:
@@ -101,3 +95,16 @@ def unlogged_among_logs(values: Floats) -> NDArray[np.bool_]:
     fractions = (np.abs(part - np.rint(part)) > 0).mean(axis=0)
     logged = ~(part > _LARGEST_LOG).any(axis=0) & (fractions > 0.25)
     return linear if logged.any() else none
+
+
+def unlike_scale(values: Floats, scale: str) -> NDArray[np.bool_]:
+    """Which samples' values cannot be on that scale. Logs are compared with each other."""
+    if scale == "log":
+        return unlogged_among_logs(values)
+    largest = np.fmax.reduce(values, axis=0)
+    unlike = largest <= 0
+    if scale != "intensities":
+        unlike |= (values < 0).any(axis=0)
+    if len(values) >= MIN_FEATURES and scale != "fpkm":
+        unlike |= (largest <= _LARGEST_LOG) & (values % 1 > 0).any(axis=0)
+    return unlike

@@ -55,6 +55,13 @@ class Step:
         """Learn from features × samples, where a sample counts `weights` times: 0 if held out."""
         raise NotImplementedError
 
+    def fit_apply(
+        self, values: Floats, weights: Ints, origins: Origins
+    ) -> tuple[FittedStep, Floats]:
+        """`fit` and then `apply`, which a step may hasten with what it kept from other folds."""
+        fitted = self.fit(values, weights, origins)
+        return fitted, fitted.apply(values, origins)
+
 
 def fit_steps(
     steps: Iterable[Step], values: Floats, weights: Ints, origins: Origins
@@ -62,6 +69,6 @@ def fit_steps(
     """Fit each step to the result of the one before. Returns them, and every sample's values."""
     fitted = []
     for step in steps:
-        fitted.append(step.fit(values, weights, origins))
-        values = fitted[-1].apply(values, origins)
+        learnt, values = step.fit_apply(values, weights, origins)
+        fitted.append(learnt)
     return tuple(fitted), values

@@ -17,7 +17,7 @@ def library_sizes(counts: Floats, reference: Floats) -> Floats:
     """Each sample's total times its TMM factor against `reference`. `counts` is genes × samples.
 
     A sample's size depends on no other sample. Genes that it lacks are left out of the comparison,
-    so they do not shrink it. A sample that shares no read with the reference gets NaN.
+    so they do not shrink it. A sample without a read gets NaN.
     """
     depth = np.nansum(reference)
     shares = reference / depth
@@ -25,15 +25,16 @@ def library_sizes(counts: Floats, reference: Floats) -> Floats:
     log_shares = np.array([math.log2(share) if share > 0 else 0.0 for share in shares.tolist()])
     with np.errstate(divide="ignore"):
         variances = (depth - reference) / depth / reference
-    sizes, compared = np.full(counts.shape[1], np.nan), np.empty((3, len(counts)))
+    sizes, compared = np.empty(counts.shape[1]), np.empty((3, len(counts)))
     for start in range(0, counts.shape[1], _BLOCK):
         block = np.ascontiguousarray(counts[:, start : start + _BLOCK].T)
         for at, sample in enumerate(block, start):
             total = np.nansum(sample)
+            sizes[at] = total or np.nan
             if n := kernel.compare(sample, total, shares, log_shares, variances, compared):
                 ratios = _central(compared[0, :n], _RATIO_TRIM)
                 levels = _central(compared[1, :n], _LEVEL_TRIM)
-                sizes[at] = total * 2 ** kernel.mean_within(compared, n, ratios, levels)
+                sizes[at] *= 2 ** kernel.mean_within(compared, n, ratios, levels)
     return sizes
 
 

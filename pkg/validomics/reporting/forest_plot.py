@@ -9,7 +9,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from validomics.base.pooling import Pooled
-from validomics.reporting.figures import COLOURS, GREY
+from validomics.reporting.figures import COLOURS, GREY, Plot, styled
+
+
+@styled
+def plot_forest(table: pd.DataFrame, pooled: Pooled, label: str, chance: float | None) -> Plot:
+    figure = Plot(height=1.5 + 0.32 * len(table))
+    draw_forest(figure.subplots(), table, pooled, label, chance)
+    return figure
 
 
 def draw_forest(
@@ -22,18 +29,18 @@ def draw_forest(
     axes.scatter(table["estimate"], rows, areas, color=COLOURS[0], marker="s", zorder=3)
     names = [f"{name} (n = {count:,})" for name, count in table["samples"].items()]
     figures = [_text(*row) for row in table[["estimate", "ci_low", "ci_high"]].to_numpy()]
-    ticks = rows.tolist()
+    ticks, (low, high), new = rows.tolist(), pooled.confidence_interval(), pooled.new_cohort()
     if not math.isnan(pooled.estimate):
         ticks.append(at := ticks[-1] - 1.4)
-        corners = [pooled.ci_low, pooled.estimate, pooled.ci_high, pooled.estimate]
+        corners = [low, pooled.estimate, high, pooled.estimate]
         axes.fill(corners, [at, at + 0.25, at, at - 0.25], color=COLOURS[1])
         names.append("Mean of cohorts")
-        figures.append(_text(pooled.estimate, pooled.ci_low, pooled.ci_high))
-    if not math.isnan(pooled.new_low):
+        figures.append(_text(pooled.estimate, low, high))
+    if not math.isnan(new.low):
         ticks.append(at := ticks[-1] - 1)
-        axes.hlines(at, pooled.new_low, pooled.new_high, color=COLOURS[1], linewidth=3)
+        axes.hlines(at, new.low, new.high, color=COLOURS[1], linewidth=3)
         names.append("A new cohort")
-        figures.append(f"{pooled.new_low:.2f} to {pooled.new_high:.2f}")
+        figures.append(f"{new.low:.2f} to {new.high:.2f}")
     if chance is not None:
         axes.axvline(chance, color=GREY, linestyle=":", linewidth=1)
     axes.set_yticks(ticks, names)

@@ -103,7 +103,8 @@ def _verdict(difference: Comparison) -> str:
 
 
 def _checks(result: Evaluation) -> list[str]:
-    sentences = [*weak_baseline(result), *risk_sentences(result)]
+    sentences = [] if result.transfer is None else [repr(result.transfer)]
+    sentences += [*weak_baseline(result), *risk_sentences(result)]
     if result.permutation is not None:
         pvalue, count = result.permutation.pvalue, len(result.permutation.null)
         floor = f", the least that {count:,} shuffles can give" * (pvalue < 1.5 / (count + 1))

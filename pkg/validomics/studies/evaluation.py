@@ -21,6 +21,7 @@ from validomics.risk.calibration import CalibrationCheck
 from validomics.risk.decisions import DecisionCurve
 from validomics.studies import risks
 from validomics.studies.checks import BatchCheck, PermutationTest
+from validomics.studies.transfer import Transfer
 
 CHANCE = "chance"
 INTERNAL = ("cv", "bootstrap")
@@ -42,6 +43,8 @@ class Evaluation:
         frequencies: By model, the share of the outer folds in which it had each gene.
         permutation: The permutation test, if one was asked for.
         batches: The batch check, if batches were given.
+        transfer: The figure in each cohort and their summary, with `cohorts` or with several
+            validation cohorts.
         left_out: The reason, by cohort and sample.
         caveats: Sentences of the answer on what undermines it.
         notes: What was inferred, left out or filled in, in sentences.
@@ -65,6 +68,7 @@ class Evaluation:
     frequencies: dict[str, pd.Series]
     permutation: PermutationTest | None
     batches: BatchCheck | None
+    transfer: Transfer | None = None
     left_out: pd.Series | None
     caveats: tuple[str, ...]
     notes: tuple[str, ...]
@@ -104,7 +108,8 @@ class Evaluation:
             model: One of `names`; by default the headline's. A model of the grid is
                 "selector/classifier" or that pair, "best" is the best of the grid, and "clinical"
                 is the model without genes.
-            by: "cv", which is the default; "validation" or a validation cohort's name; or
+            by: "cv", which is the default; "validation" or a validation cohort's name;
+                "cohorts", the random-effects mean of `transfer`; or
                 "bootstrap", MAQC-II's estimate for models trained on 63% of the patients.
             metric: One of `metrics()`; by default the first.
         """
@@ -278,12 +283,13 @@ class Evaluation:
         if by == "validation" and len(self.cohorts) == 1:
             by = self.cohorts[0]
         by = by or next(iter(self.evidence))
-        if by not in self.evidence:
-            raise ValueError(f"this study has results by {listing(self.evidence, 12)}, not {by!r}")
+        known = self.evidence | ({"cohorts": self.transfer} if self.transfer else {})
+        if by not in known:
+            raise ValueError(f"this study has results by {listing(known, 12)}, not {by!r}")
         for model in models:
-            if not self.evidence[by].measures(metric, model):
+            if not known[by].measures(metric, model):
                 raise ValueError(f"{by!r} gives no {metric.label} for {self.names[model]!r}")
-        return self.evidence[by]
+        return known[by]
 
     def _adds_genes(self, first: int, second: int) -> bool:
         names = self.names[first], self.names[second]

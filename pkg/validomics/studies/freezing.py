@@ -17,6 +17,7 @@ from validomics.learners.platt import calibrate
 from validomics.models.frozen import FrozenModel
 from validomics.resampling.evidence import Evidence, HeldOut
 from validomics.resampling.loop import Run
+from validomics.studies.platforms import GeneSide
 
 
 def freeze(
@@ -25,16 +26,12 @@ def freeze(
     run: Run,
     cv: Evidence | None,
     instability: InstabilityRule | None,
+    genes: GeneSide,
 ) -> dict[str, FrozenModel]:
-    steps, scoring, outcome = run.final.steps, run.final.scoring, data.training.outcome
-    whole = any(step.needs_all_features for step in steps)
+    scoring, outcome = run.final.scoring, data.training.outcome
     models = {}
     for number, (name, fitted) in enumerate(zip(names, run.final.models, strict=True)):
         predictor = fitted.predictor()
-        columns, preparation, own_steps = predictor.columns, None, steps[:0]
-        if data.preparation is not None and len(columns):
-            preparation = data.preparation if whole else data.preparation.subset(columns)
-            own_steps = steps if whole else tuple(step.subset(columns) for step in steps)
         selector, classifier = getattr(fitted, "choice", (None, None))
         models[name] = FrozenModel(
             name=name,
@@ -46,9 +43,7 @@ def freeze(
             threshold=scoring.threshold,
             unit=getattr(outcome, "unit", None),
             horizons=tuple(scoring.horizons),
-            preparation=preparation,
-            steps=own_steps,
-            used=columns if whole and preparation else None,
+            **genes.fields(predictor.columns),
             encoding=data.encoding if "clinical" in predictor.needs else None,
             instability=instability if "instability" in predictor.needs else None,
             predictor=predictor,

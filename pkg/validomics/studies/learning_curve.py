@@ -11,7 +11,7 @@ import pandas as pd
 
 from validomics.base.inputs import Floats, as_count, listing
 from validomics.data.cohort import TRAINING, gather
-from validomics.data.dataset import Dataset, Members, make_dataset
+from validomics.data.dataset import Dataset, Members
 from validomics.data.outcomes import OUTCOMES
 from validomics.data.splits import FOLDS
 from validomics.files.source import FilePath
@@ -19,6 +19,7 @@ from validomics.metrics.metric import Metric, Scoring
 from validomics.resampling.execution import Execution
 from validomics.resampling.schemes import Subsamples
 from validomics.studies.learning import LearningCurve
+from validomics.studies.platforms import assemble
 from validomics.studies.recipe import Plan
 from validomics.studies.study_models import plan_study
 from validomics.survival.follow_up import survival_columns
@@ -41,7 +42,13 @@ def learning_curve(
     subsamples: int = 10,
     groups: Any = None,
     covariates: Any = None,
+    batches: Any = None,
+    cohorts: Any = None,
     id: str | None = None,
+    scale: str = "auto",
+    harmonize: str | None = None,
+    annotation: Any = None,
+    layer: str | None = None,
     log2: bool = False,
     seed: int = 0,
     n_jobs: int | None = -1,
@@ -61,6 +68,7 @@ def learning_curve(
             Default: eight even steps up to the whole cohort.
         models: The first is the one that is judged.
         subsamples: How many subsamples to draw at each size.
+        batches: Here, with `cohorts`, only what `harmonize` adjusts.
     """
     execution = Execution(n_jobs, executor, checkpoint, progress)
     if kind not in OUTCOMES:
@@ -71,8 +79,10 @@ def learning_curve(
     if kind == "survival" and not isinstance(y, pd.DataFrame):
         outcome = {part: column.to_numpy() for part, column in outcome.items()}
     given = {"X": X, **outcome, "groups": groups, "covariates": covariates}
+    given |= {"batches": batches, "cohorts": cohorts}
     stated = event_value if kind == "survival" else positive
-    data = make_dataset([gather(TRAINING, given, kind, stated=stated, id_column=id)], log2=log2)
+    cohort = gather(TRAINING, given, kind, stated=stated, id_column=id, layer=layer)
+    data = assemble([cohort], scale, harmonize, log2, annotation)
     require_enough_for_curve(data.training)
     if kind == "survival":
         plan = _survival_plan(data, models, seed)

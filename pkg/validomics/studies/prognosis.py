@@ -12,7 +12,7 @@ import pandas as pd
 from validomics.base.inputs import as_count, listing
 from validomics.data.causes import stated_event
 from validomics.data.cohort import TRAINING, Cohort, gather
-from validomics.data.dataset import Dataset, make_dataset
+from validomics.data.dataset import Dataset
 from validomics.data.outcomes import SurvivalOutcome
 from validomics.data.times import as_horizon
 from validomics.files.source import FilePath
@@ -25,6 +25,7 @@ from validomics.metrics.metric import Scoring
 from validomics.resampling.execution import Execution
 from validomics.risk.horizons import choose_horizons
 from validomics.studies.folds import cross_validation, unnamed_folds
+from validomics.studies.platforms import assemble
 from validomics.studies.prognosis_result import Prognosis
 from validomics.studies.prognosis_tables import summarise
 from validomics.studies.recipe import Plan, judge, named_cohorts
@@ -48,11 +49,16 @@ def prognosis(
     permutations: int = 0,
     groups: Any = None,
     batches: Any = None,
+    cohorts: Any = None,
     id: str | None = None,
     profile: Any = None,
     gene_lists: GeneLists | None = None,
     top_genes: int = 50,
     instability_threshold: float = 0.2,
+    scale: str = "auto",
+    harmonize: str | None = None,
+    annotation: Any = None,
+    layer: str | None = None,
     log2: bool = False,
     method: str = "harrell",
     horizon: Any = None,
@@ -75,7 +81,7 @@ def prognosis(
     Args:
         time: Follow-up times. Patients without an outcome are left out and listed.
         event: Whether each ended in the event.
-        expression: Patients × genes, on a log scale.
+        expression: Patients × genes.
         clinical: A table of the clinical variables: numbers, categories and gaps.
         copy_number: Patients × genes or regions, as log ratios, for the instability index.
         validation: An independent cohort, as a dict with the keys `time`, `event` and whichever of
@@ -94,12 +100,17 @@ def prognosis(
         permutations: Shuffles of the outcome, each with the whole CV.
         groups: Each sample's patient. A patient's samples stay together in every split.
         batches: Each training sample's batch, for leave-one-batch-out CV and a confounding check.
+        cohorts: Each training sample's cohort, as in `study`.
         id: The column that holds the sample names, in any table that has it.
         profile: The good-prognosis profile of "signature": a Series by gene, or a file.
         gene_lists: Genes by metagene; by default the published CIN, MES and LYM.
         top_genes: How many genes "top_genes" keeps, by |C − 0.5|.
         instability_threshold: The absolute log ratio that a gain or loss exceeds.
-        log2: Take log2 of the expression values first.
+        scale: As in `study`.
+        harmonize: As in `study`.
+        annotation: As in `study`.
+        layer: As in `study`.
+        log2: As in `study`.
         method: The kind of C, as in `concordance`.
         horizon: The time up to which C is judged, as in `concordance`.
         horizons: The times by which absolute risks are judged, in the unit of `time`. By default
@@ -117,12 +128,12 @@ def prognosis(
     if expression is None and clinical is None and copy_number is None:
         raise ValueError("a prognosis needs `expression`, `clinical` or `copy_number`")
     given = dict(zip(_PARTS, (time, event, expression, clinical, copy_number, groups), strict=True))
-    given |= {"batches": batches, "folds": unnamed_folds(folds)}
+    given |= {"batches": batches, "cohorts": cohorts, "folds": unnamed_folds(folds)}
     cohorts, instability = _with_instability(
-        _cohorts(given, validation, stated_event(event_value, cause, censored), id),
+        _cohorts(given, validation, stated_event(event_value, cause, censored), id, layer),
         instability_threshold,
     )
-    data = make_dataset(cohorts, log2=log2)
+    data = assemble(cohorts, scale, harmonize, log2, annotation)
     outcome = data.training.outcome
     assert isinstance(outcome, SurvivalOutcome)
     horizon = None if horizon is None else as_horizon(horizon, outcome.durations)
@@ -164,11 +175,15 @@ def plan_prognosis(
 
 
 def _cohorts(
-    given: dict[str, Any], validation: Any, event_value: Any, id_column: str | None
+    given: dict[str, Any],
+    validation: Any,
+    event_value: Any,
+    id_column: str | None,
+    layer: str | None,
 ) -> list[Cohort]:
     def gathered(name: str, parts: dict[str, Any], training: Cohort | None) -> Cohort:
         how: dict[str, Any] = {"stated": event_value, "id_column": id_column, "training": training}
-        return gather(name, parts, "survival", **how)
+        return gather(name, parts, "survival", layer=layer, **how)
 
     training = gathered(TRAINING, given, None)
     one = isinstance(validation, Mapping) and not set(validation).isdisjoint(_PARTS)

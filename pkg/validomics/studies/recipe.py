@@ -25,10 +25,13 @@ from validomics.resampling.execution import Execution
 from validomics.resampling.loop import Run, evaluate
 from validomics.resampling.scheme import Record, Scheme
 from validomics.resampling.schemes import Bootstrap, CrossValidation, LeaveOut, Permuted
+from validomics.resampling.transfer import LeaveCohortOut, TrainOnOne
 from validomics.studies import checks, signals
 from validomics.studies.evaluation import INTERNAL, Evaluation
 from validomics.studies.freezing import freeze, with_corrections
+from validomics.studies.platforms import GeneSide
 from validomics.studies.signature import signature_tables
+from validomics.studies.transfer import across_cohorts
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +60,9 @@ class Plan:
 
     @property
     def steps(self) -> list[Step]:
-        return [Imputation()] if np.isnan(self.data.genes).any() else []
+        # Gaps are filled last, as a median from another platform would be an outlier.
+        filling = [Imputation()] if np.isnan(self.data.genes).any() else []
+        return [*self.data.treatment.steps(), *filling]
 
     def run(self, schemes: Sequence[Scheme], execution: Execution) -> Run:
         parts = self.data, self.learners, schemes, self.metric, self.steps
@@ -68,7 +73,7 @@ def named_cohorts(validation: Any) -> dict[str, Any]:
     """The validation cohorts by name, from one or from a dict of several."""
     if not isinstance(validation, Mapping):
         return {} if validation is None else {"validation": validation}
-    if reserved := {TRAINING, *INTERNAL} & set(validation):
+    if reserved := {TRAINING, *INTERNAL, "cohorts"} & set(validation):
         raise ValueError(f"no validation cohort may be named {listing(reserved)}")
     return {str(name): cohort for name, cohort in validation.items()}
 
@@ -90,16 +95,18 @@ def judge(
     bootstrap = Bootstrap(bootstraps, calibrating=not cv.count)
     permuted = Permuted(permutations, len(cv.folds), cv.per_repeat)
     by_batch = [] if data.batches is None else [LeaveOut(data.batches)]
-    run = plan.run([cv, bootstrap, *by_batch, permuted], execution)
+    by_cohort = [] if data.sites is None else [LeaveCohortOut(data.sites), TrainOnOne(data.sites)]
+    run = plan.run([cv, bootstrap, *by_batch, *by_cohort, permuted], execution)
 
     evidence: dict[str, Evidence] = {}
     for scheme in (cv, bootstrap):
         if scheme.count:
             evidence[scheme.name] = scheme.evidence(training, run.records[scheme.name])
-    models = freeze(data, plan.names, run, evidence.get("cv"), plan.instability)
+    genes = GeneSide(data, run.final)
+    models = freeze(data, plan.names, run, evidence.get("cv"), plan.instability, genes)
     if isinstance(held_out := evidence.get("cv"), HeldOut):
         evidence["cv"] = with_corrections(data, run, held_out)
-    evidence |= _external(data, run, list(models.values()))
+    evidence |= (external := _external(data, run, list(models.values())))
 
     headline, metric = plan.names.index(plan.headline), plan.metric
     permutation = None
@@ -126,10 +133,13 @@ def judge(
         frequencies=_frequencies(plan, run.records["cv"] or run.records["bootstrap"]),
         permutation=permutation,
         batches=batches,
+        transfer=across_cohorts(data, metric, headline, run.records, external),
         left_out=data.left_out,
-        caveats=(*signals.technical_signals(data, metric), *caveats),
+        caveats=(*genes.caveats(), *signals.technical_signals(data, metric), *caveats),
         notes=data.notes,
-        settings=settings | {"permutations": permutations, "seed": plan.seed},
+        settings=settings
+        | vars(data.treatment)
+        | {"permutations": permutations, "seed": plan.seed},
         versions=dict(versions()),
         scoring=plan.scoring,
         evidence=evidence,

@@ -7,13 +7,13 @@ from typing import Any
 
 from validomics.base.inputs import as_count, listing
 from validomics.data.cohort import TRAINING, Cohort, gather
-from validomics.data.dataset import make_dataset
 from validomics.data.outcomes import OUTCOMES
 from validomics.discrimination.leave_pair_out import lpo_cost
 from validomics.files.source import FilePath
 from validomics.learners.grid.learner import BEST, GridLearner
 from validomics.resampling.execution import Execution
 from validomics.studies.folds import cross_validation, unnamed_folds
+from validomics.studies.platforms import assemble
 from validomics.studies.recipe import Plan, judge, named_cohorts
 from validomics.studies.result import Study
 from validomics.studies.study_models import plan_study
@@ -43,7 +43,12 @@ def study(
     covariates: Any = None,
     validation_covariates: Any = None,
     batches: Any = None,
+    cohorts: Any = None,
     id: str | None = None,
+    scale: str = "auto",
+    harmonize: str | None = None,
+    annotation: Any = None,
+    layer: str | None = None,
     log2: bool = False,
     seed: int = 0,
     n_jobs: int | None = -1,
@@ -81,8 +86,17 @@ def study(
         covariates: A table of clinical variables that are in every model.
         validation_covariates: The same for the validation cohort, or a dict for several.
         batches: Each training sample's batch, for leave-one-batch-out CV and a confounding check.
+        cohorts: Each training sample's cohort. Each is left out in turn, and trained on alone;
+            see the result's `transfer`.
         id: The column that holds the sample names, in any table that has it.
-        log2: Take log2 of the expression values first.
+        scale: "log" (used as they are), "counts", "tpm", "fpkm" or "intensities". By default,
+            values that cannot be logs are recognised, and the answer says what was done.
+        harmonize: Makes cohorts and batches comparable, inside the folds: "standardize" or
+            "combat", which need a whole cohort at prediction, or "ranks" within each sample.
+        annotation: Maps probe sets or Ensembl IDs to genes: a table, a file, a mapping or the
+            name of a Bioconductor package.
+        layer: The layer of an AnnData to read.
+        log2: Take a plain log2 of the expression values first. Counts are still normalised.
         seed: The same seed gives the same bits with any threads or executor.
         n_jobs: Threads; -1 is every core.
         executor: A Dask client or `concurrent.futures` executor to run the resamples on, or
@@ -94,10 +108,10 @@ def study(
     if kind not in (kinds := [name for name in OUTCOMES if name != "survival"]):
         raise ValueError(f"kind must be one of {listing(kinds)}; for survival, use `prognosis`")
     given = {"X": X, "y": y, "groups": groups, "covariates": covariates, "batches": batches}
-    given["folds"] = unnamed_folds(folds)
+    given |= {"cohorts": cohorts, "folds": unnamed_folds(folds)}
     more = {"groups": validation_groups, "covariates": validation_covariates}
-    cohorts = _cohorts(given, validation, more, kind, positive, id)
-    data = make_dataset(cohorts, log2=log2)
+    cohorts = _cohorts(given, validation, more, kind, positive, id, layer)
+    data = assemble(cohorts, scale, harmonize, log2, annotation)
     plan = plan_study(data, models, selectors, classifiers, sizes, seed)
     cv = cross_validation(folds, repeats, cohorts[0], data.training, plan.metric, plan.seed)
     bootstraps = _bootstraps(plan, bootstraps)
@@ -121,6 +135,7 @@ def _cohorts(
     kind: str,
     positive: Any,
     id_column: str | None,
+    layer: str | None,
 ) -> list[Cohort]:
     """`more` holds the validation cohorts' groups and covariates."""
     others = named_cohorts(validation)
@@ -142,7 +157,9 @@ def _cohorts(
             raise ValueError(f"the {name} cohort needs both a matrix and an outcome")
         first = cohorts[0] if cohorts else None
         cohorts.append(
-            gather(name, own, kind, stated=positive, id_column=id_column, training=first)
+            gather(
+                name, own, kind, stated=positive, id_column=id_column, training=first, layer=layer
+            )
         )
     return cohorts
 
