@@ -16,10 +16,9 @@ from validomics.studies.folds import cross_validation, unnamed_folds
 from validomics.studies.platforms import assemble
 from validomics.studies.recipe import Plan, judge, named_cohorts
 from validomics.studies.result import Study
-from validomics.studies.study_models import plan_study
+from validomics.studies.study_models import default_bootstraps, plan_study, with_grid_note
 from validomics.studies.summary import summarise
 
-_GRID_BOOTSTRAPS = 1000
 _MOST_SECONDS = 1800  # for the bootstrap's pairs, which grow with the square of the cohort
 
 
@@ -67,8 +66,10 @@ def study(
         validation: An independent cohort, as (X, y); or a dict of several by name.
         kind: "binary", "classes" or "continuous". It is never guessed.
         positive: The label of the positive class, where the labels do not make it certain.
-        models: Learners by name, of which the first is the headline's; "grid" is MAQC-II's. A
-            dict gives them names of your own, and may hold scikit-learn estimators.
+        models: Any of "blend", "lasso", "elastic_net", "ridge", "centroids", "forest" and "grid"
+            (MAQC-II's); the first is the headline's. A dict gives them names of your own, and may
+            hold scikit-learn estimators. By default the blend, with the grid beside it for a
+            yes/no outcome in up to 500 samples; but the grid alone if its options are given.
         selectors: For the grid: any of "welch", "decorrelated", "metagene", "bss_wss" and
             "mean_difference" (default: all), or functions `f(X, y)` that score features, higher
             being better. A dict gives them names.
@@ -78,8 +79,8 @@ def study(
         sizes: For the grid: the signature sizes to choose from (default: 2, 5, …, 41).
         folds: The number of outer folds; or the folds themselves, as in a result's `folds`.
         repeats: Repeats of the outer CV (default: 40). With few, the interval is wider.
-        bootstraps: Replicates of MAQC-II's leave-pair-out bootstrap (default: 1,000 with the
-            grid, and else none).
+        bootstraps: Replicates of MAQC-II's leave-pair-out bootstrap (default: 1,000 where the
+            grid is the headline's model, 200 where it runs beside another, and else none).
         permutations: Shuffles of the outcome, each with the whole outer CV.
         groups: Each sample's patient. A patient's samples stay together in every split.
         validation_groups: The same for the validation cohort, or a dict for several.
@@ -113,6 +114,7 @@ def study(
     cohorts = _cohorts(given, validation, more, kind, positive, id, layer)
     data = assemble(cohorts, scale, harmonize, log2, annotation)
     plan = plan_study(data, models, selectors, classifiers, sizes, seed)
+    plan = with_grid_note(plan) if models is None else plan
     cv = cross_validation(folds, repeats, cohorts[0], data.training, plan.metric, plan.seed)
     bootstraps = _bootstraps(plan, bootstraps)
     if not (cv.count or bootstraps or cohorts[1:]):
@@ -167,7 +169,7 @@ def _cohorts(
 def _bootstraps(plan: Plan, asked: int | None) -> int:
     outcome = plan.data.training.outcome
     if asked is None:
-        asked = _GRID_BOOTSTRAPS * (BEST in plan.names and outcome.kind == "binary")
+        asked = default_bootstraps(plan)
     if not (count := as_count(asked, "bootstraps")):
         return 0
     if outcome.kind != "binary":
