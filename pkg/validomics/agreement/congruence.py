@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from validomics.agreement.pairs import PairwiseKappa, pairwise_kappa, score_lists
+from validomics.base.containers import PairMatrix
 from validomics.base.inputs import as_count, listing
 from validomics.files import spreadsheet_dates
 from validomics.pathways.background import Background, date_notes
@@ -56,12 +57,12 @@ class Congruence:
     notes: list[str]
 
     @property
-    def gene_kappa(self) -> pd.DataFrame:
+    def gene_kappa(self) -> PairMatrix:
         """Gene-level kappa, as a square table."""
         return self.genes.estimate
 
     @property
-    def pathway_kappa(self) -> pd.DataFrame | None:
+    def pathway_kappa(self) -> PairMatrix | None:
         """Pathway-level kappa, as a square table."""
         return self.pathways.estimate if self.pathways else None
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from validomics._core.enrichment import among, count_marked
 from validomics._core.kappa import score_pairs
+from validomics.base.containers import PairMatrix
 from validomics.base.inputs import listing
 from validomics.pathways.collection import encode_lists
 from validomics.pathways.identifiers import as_universe, cut_to_universe, distinct_genes
@@ -29,9 +30,9 @@ class PairwiseKappa:
         dropped: The members outside the universe, for each list that has any.
     """
 
-    estimate: pd.DataFrame
-    se: pd.DataFrame
-    overlap: pd.DataFrame
+    estimate: PairMatrix
+    se: PairMatrix
+    overlap: PairMatrix
     universe_size: int
     dropped: dict[Any, list[str]]
 

@@ -17,6 +17,7 @@ from validomics.arrays.engines import ENGINES, Summaries
 from validomics.arrays.layout import Layout
 from validomics.arrays.quality import Controls, Gates
 from validomics.arrays.stream import ArrayStream, Sources
+from validomics.base.containers import SampleMatrix
 from validomics.base.inputs import listing
 from validomics.base.parallel import thread_count
 from validomics.bioc import session
@@ -48,9 +49,9 @@ class Mas5Result:
         settings: What is needed to repeat the run.
     """
 
-    signal: pd.DataFrame
-    pvalues: pd.DataFrame
-    calls: pd.DataFrame
+    signal: SampleMatrix
+    pvalues: SampleMatrix
+    calls: SampleMatrix
     qc: pd.DataFrame
     skipped: pd.DataFrame
     chip: str

@@ -15,6 +15,7 @@ import pandas as pd
 
 from validomics.arrays.layout import Layout
 from validomics.arrays.quality import HUMAN_CONTROLS, OLDER_SPIKE_INS, Controls
+from validomics.base.containers import SampleMatrix
 from validomics.base.inputs import Floats, as_count, as_matrix, listing
 from validomics.files.writing import FilePath, write_results
 
@@ -41,7 +42,7 @@ class SimulatedArrays:
     cel_files: list[str]
     cdf: str
     samples: pd.DataFrame
-    expression: pd.DataFrame
+    expression: SampleMatrix
 
 
 def simulate_arrays(

@@ -12,6 +12,7 @@ from scipy import linalg, special
 
 from validomics.arrays import design
 from validomics.arrays.array_effects import NaturalSpline, bin_weights, random_coefficients
+from validomics.base.containers import SampleMatrix
 from validomics.base.inputs import Floats, align, as_matrix, listing
 from validomics.data.protection import mark_protected
 
@@ -32,7 +33,7 @@ class SnmResult:
         adjustment: The same for each variable that was removed.
     """
 
-    normalized: pd.DataFrame
+    normalized: SampleMatrix
     pi0: float
     pvalues: pd.Series
     biological: dict[str, str]

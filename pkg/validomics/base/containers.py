@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from validomics.base import limits
+
+# Tables with one kind of value throughout. R gets a result's fields of these types as matrices.
+SampleMatrix: TypeAlias = Annotated[pd.DataFrame, "samples × genes"]
+PairMatrix: TypeAlias = Annotated[pd.DataFrame, "each with each"]
 
 
 class Unindexed(pd.DataFrame):

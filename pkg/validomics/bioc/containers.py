@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from validomics.base.containers import SampleMatrix
 from validomics.base.inputs import as_matrix, listing
 from validomics.bioc import session
 from validomics.data.protection import MARK
@@ -26,7 +27,7 @@ class Experiment:
         features: The `fData` or `rowData`, in the order of the columns.
     """
 
-    expression: pd.DataFrame
+    expression: SampleMatrix
     samples: pd.DataFrame
     features: pd.DataFrame
 

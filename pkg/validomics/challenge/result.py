@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from validomics.base.containers import PairMatrix
 from validomics.base.estimates import Comparison, Estimate
 from validomics.base.inputs import Floats, listing
 from validomics.challenge.contrasts import with_verdicts
@@ -69,7 +70,7 @@ class Leaderboard:
     top_communities: pd.DataFrame
     random_communities: pd.DataFrame | None
     set_scores: pd.DataFrame | None
-    consistency: pd.DataFrame | None
+    consistency: PairMatrix | None
     history: pd.DataFrame | None
     subgroup_scores: pd.DataFrame | None
     anova: pd.DataFrame | None

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from validomics.base.containers import SampleMatrix
+
 EXPRESSION_FILE = Path(__file__).with_name("gse1992_expression.csv.xz")
 SAMPLES_FILE = Path(__file__).with_name("gse1992_samples.csv")
 
@@ -15,7 +17,7 @@ SAMPLES_FILE = Path(__file__).with_name("gse1992_samples.csv")
 class Dataset:
     """Expression and clinical data of the same samples, both with samples in rows."""
 
-    expression: pd.DataFrame
+    expression: SampleMatrix
     samples: pd.DataFrame
 
     def __repr__(self) -> str:

@@ -14,6 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from validomics.base import limits
+from validomics.base.containers import SampleMatrix
 from validomics.base.inputs import listing
 from validomics.base.names import column_key, find_column, match_ids
 from validomics.data.column_names import ColumnName
@@ -50,7 +51,7 @@ class Cohort:
         notes: Sentences for the report on what was matched, merged or left out.
     """
 
-    expression: pd.DataFrame
+    expression: SampleMatrix
     samples: pd.DataFrame
     notes: tuple[str, ...]
 

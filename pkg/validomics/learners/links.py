@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -76,7 +76,8 @@ class Calibration(Link):
         return {"score": scores, "probability": probability, "predicted": predicted}
 
     def after(self, first: Calibration) -> Calibration:
-        return Calibration(self.intercept + self.slope * first.intercept, self.slope * first.slope)
+        intercept = self.intercept + self.slope * first.intercept
+        return replace(first, intercept=intercept, slope=self.slope * first.slope)
 
 
 @dataclass(frozen=True)

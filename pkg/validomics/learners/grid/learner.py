@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, cast
 
@@ -16,7 +16,7 @@ from validomics.data.outcomes import BinaryOutcome
 from validomics.learners.grid import rules
 from validomics.learners.grid.engine import Engine, GridFit
 from validomics.learners.grid.grid import KNN, SVM, Classifier, Grid
-from validomics.learners.grid.selection import Signatures
+from validomics.learners.grid.selection import FoldSelector, Signatures
 from validomics.learners.learner import CLINICAL, Fitted, Inputs, Learner, Predictor, TrainingSet
 from validomics.learners.links import Calibration
 from validomics.learners.platt import calibrate
@@ -122,6 +122,10 @@ class GridLearner(Learner):
         return (*pairs, self.best)
 
     @property
+    def inline(self) -> bool:
+        return any(isinstance(rule, FoldSelector) for rule in self.grid.selectors.values())
+
+    @property
     def settings(self) -> object:
         ours = [c for c in self.grid.classifiers.values() if isinstance(c, Classifier)]
         return self.grid.sizes, ours
@@ -129,9 +133,13 @@ class GridLearner(Learner):
     def fit(self, training: TrainingSet) -> list[GridModel]:
         positive = cast(BinaryOutcome, training.outcome).positive
         n_covariates = len(training.covariates)
-        engine = Engine(
-            training.values, n_covariates, positive, self.grid, training.seed, training.stop
-        )
+        told = {
+            name: rule.within(training.genes, training.own_seed, training.label)
+            for name, rule in self.grid.selectors.items()
+            if isinstance(rule, FoldSelector)
+        }
+        grid = replace(self.grid, selectors=self.grid.selectors | told)
+        engine = Engine(training.values, n_covariates, positive, grid, training.seed, training.stop)
         fit = engine.fit(training.weights, training.inner_folds(), training.test_rows)
         models = [GridModel(training, engine, fit, *each) for each in enumerate(fit.model_scores.T)]
         best = models[-1]

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from validomics.base.inputs import Floats, Ints
 from validomics.data.labels import Flags
@@ -43,6 +44,18 @@ class Signatures(NamedTuple):
         return combined.T
 
 
+class FoldSelector:
+    """A selector that must run on the calling thread, and scores all of a resample's folds."""
+
+    def within(self, genes: pd.Index, seed: int, label: str) -> FoldSelector:
+        """The same, told of a resample's gene names, its seed and what messages call it."""
+        raise NotImplementedError
+
+    def __call__(self, genes: Floats, positive: Flags, fold_weights: Ints) -> Floats:
+        """Fold × gene, higher being better, from genes × samples."""
+        raise NotImplementedError
+
+
 def most_terms(grid: Grid) -> int:
     return max(grid.sizes[-1] + METAGENE_POOL * ("metagene" in grid.selectors.values()), 1)
 
@@ -74,8 +87,10 @@ def select(
         elif rule == "metagene":
             found.columns[position], found.slots[position], found.coefficients[position] = metagenes
         elif rule is not None:
+            given = rule(genes, positive, fold_weights) if isinstance(rule, FoldSelector) else None
             for fold, copies in enumerate(fold_weights):
-                best = _by_function(rule, genes, positive, copies)[:size]
+                scores = None if given is None else given[fold]
+                best = _by_function(rule, genes, positive, copies, scores)[:size]
                 found.columns[position, fold, : len(best)] = best
     return found
 
@@ -100,12 +115,14 @@ def _walk(
         ranking = kernels.compiled.rank_features(genes, positive, weights, fold_weights, depths)[0]
 
 
-def _by_function(function: Callable[..., Any], genes: Floats, positive: Flags, copies: Ints) -> Any:
+def _by_function(
+    function: Callable[..., Any], genes: Floats, positive: Flags, copies: Ints, given: Floats | None
+) -> Any:
     """Rank by a user's `function(X, y)`, which returns scores, or (scores, p) like `f_classif`."""
     rows = np.repeat(np.arange(len(copies)), copies)
     X = genes[:, rows].T
     varying = (X[0] != X).any(axis=0)
-    result = function(X, positive[rows].astype(int))
+    result = function(X, positive[rows].astype(int)) if given is None else given
     scores = np.asarray(result[0] if isinstance(result, tuple) else result, dtype=float)
     if scores.shape != (len(genes),):
         raise ValueError(
