@@ -46,6 +46,7 @@ class Evaluation:
         transfer: The figure in each cohort and their summary, with `cohorts` or with several
             validation cohorts.
         left_out: The reason, by cohort and sample.
+        characteristics: Each cohort's outcome and clinical variables, as counts or quartiles.
         caveats: Sentences of the answer on what undermines it.
         notes: What was inferred, left out or filled in, in sentences.
         settings: The settings and the seed.
@@ -76,6 +77,7 @@ class Evaluation:
     versions: dict[str, str]
     scoring: Scoring
     evidence: dict[str, Evidence]
+    characteristics: pd.DataFrame | None = None
     adjusted_ratios: pd.DataFrame | None = None
     proportional_hazards: pd.DataFrame | None = None
 

@@ -27,6 +27,7 @@ from validomics.resampling.scheme import Record, Scheme
 from validomics.resampling.schemes import Bootstrap, CrossValidation, LeaveOut, Permuted
 from validomics.resampling.transfer import LeaveCohortOut, TrainOnOne
 from validomics.studies import checks, signals
+from validomics.studies.characteristics import characteristics
 from validomics.studies.evaluation import INTERNAL, Evaluation
 from validomics.studies.freezing import freeze, with_corrections
 from validomics.studies.platforms import GeneSide
@@ -135,6 +136,7 @@ def judge(
         batches=batches,
         transfer=across_cohorts(data, metric, headline, run.records, external),
         left_out=data.left_out,
+        characteristics=characteristics(data),
         caveats=(*genes.caveats(), *signals.technical_signals(data, metric), *caveats),
         notes=data.notes,
         settings=settings
