@@ -5,17 +5,28 @@ which take most of the time.
 """
 
 import subprocess
+import sys
 import tempfile
 from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+from scipy.special import softmax
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import RepeatedStratifiedKFold
 
-from benchmarks.panel import Endpoint
+import validomics as vo
+from benchmarks.panel import Endpoint, endpoints
 
 FAMILIES = {"binary": "binomial", "survival": "cox", "classes": "multinomial"}
 FAMILIES["continuous"] = "gaussian"
+MODELS = {
+    "binary": ["blend", "grid", "lasso", "elastic_net", "ridge", "centroids"],
+    "survival": ["blend", "cox", "lasso"],
+    "classes": ["blend", "lasso", "centroids"],
+    "continuous": ["blend", "lasso", "ridge"],
+}
 REPEATS = 3
 
 
@@ -42,3 +53,54 @@ def glmnet_scores(endpoint: Endpoint, tests: np.ndarray, cache: Path) -> list[np
     scores, sizes = np.fromfile(kept), tests.sum(axis=1)
     splits = np.split(scores, np.cumsum(sizes[:-1]) * (len(scores) // sizes.sum()))
     return [part.reshape(-1, size).T.squeeze() for part, size in zip(splits, sizes, strict=True)]
+
+
+def our_scores(endpoint: Endpoint, tests: np.ndarray) -> dict[str, list[np.ndarray]]:
+    """By model, each split's held-out scores."""
+    X, y, kind = endpoint.X, endpoint.y, endpoint.kind
+    folds = tests.reshape(REPEATS, 5, -1).argmax(axis=1).T
+    options = {"models": MODELS[kind], "folds": folds, "n_jobs": 1}
+    if kind == "survival":
+        result = vo.prognosis(y[:, 0], y[:, 1], X, **options)
+    else:
+        result = vo.study(X, y, kind=kind, bootstraps=0, **options)
+    scores, found = result.evidence["cv"].scores, {}
+    for name in MODELS[kind]:
+        model = result.names.index(name.replace("grid", "best"))
+        found[name] = [scores[split // 5, test, model] for split, test in enumerate(tests)]
+    return found
+
+
+def figure(endpoint: Endpoint, test: np.ndarray, scores: np.ndarray) -> float:
+    """AUC, Harrell's C, the mean AUC of pairs of classes, or R² against the training mean."""
+    y = endpoint.y[test]
+    if endpoint.kind == "survival":
+        return vo.concordance(y[:, 0], y[:, 1], scores).estimate
+    if endpoint.kind == "classes":
+        return roc_auc_score(y, softmax(scores, axis=1), multi_class="ovo")
+    if endpoint.kind == "binary":
+        return roc_auc_score(y, scores)
+    return 1 - np.mean((y - scores) ** 2) / np.mean((y - endpoint.y[~test].mean()) ** 2)
+
+
+def compare(kind: str, cache: Path) -> None:
+    rows, fresh = {}, []
+    for endpoint in endpoints(kind):
+        tests = held_out(endpoint)
+        scores = our_scores(endpoint, tests) | {"cv.glmnet": glmnet_scores(endpoint, tests, cache)}
+        rows[endpoint.name + "*" * endpoint.fresh] = {
+            name: np.mean([figure(endpoint, *split) for split in zip(tests, own, strict=True)])
+            for name, own in scores.items()
+        }
+        fresh.append(endpoint.fresh)
+    table = pd.DataFrame(rows).T
+    leads = table.rsub(table["blend"], axis=0)
+    summary = {"mean": table.mean(), "mean of the fresh (*)": table[fresh].mean()}
+    summary |= {"the blend's lead": leads.mean(), "its SE": leads.sem(), "wins": (leads > 0).sum()}
+    print(kind, pd.concat([table, pd.DataFrame(summary).T]).round(3).to_string(), "", sep="\n")
+
+
+if __name__ == "__main__":
+    Path(sys.argv[1]).mkdir(exist_ok=True)
+    for kind in sys.argv[2:] or FAMILIES:
+        compare(kind, Path(sys.argv[1]))

@@ -96,7 +96,7 @@ def test_ctrl_c_halts_a_kernel_in_the_middle_of_a_long_fit(monkeypatch):
 
     monkeypatch.setattr(kernels.compiled, "score_folds", watched)
     with pytest.raises(KeyboardInterrupt):
-        vo.study(*cohort(3000, 50))
+        vo.study(*cohort(3000, 50), models="grid")
     assert filled == [False]
 
 

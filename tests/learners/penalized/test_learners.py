@@ -4,7 +4,7 @@ import pytest
 from scipy.special import logit
 
 import validomics as vo
-from tests.cohorts import named_cohort
+from tests.cohorts import named_cohort, regression_cohort
 
 NAMES = ["blend", "lasso", "elastic_net", "ridge", "centroids"]
 
@@ -40,3 +40,28 @@ def test_the_lasso_is_the_estimators():
     X, y = named_cohort(effect=1.5)
     scores = vo.study(X, y, models=["lasso"], repeats=1).predict(X)["score"]
     np.testing.assert_allclose(scores, vo.PenalizedClassifier().fit(X, y).decision_function(X))
+
+
+def test_each_learner_tells_classes_apart():
+    X, y = regression_cohort("multinomial", 120, 30)
+    result = vo.study(X, y.astype(int), kind="classes", models=NAMES, repeats=1)
+    assert (result.comparison["cv_auc"] > 0.7).all()
+
+
+def test_a_continuous_outcomes_unit_changes_no_fit():
+    X, y = regression_cohort("gaussian", 100, 30)
+    options = {"kind": "continuous", "models": NAMES[:4], "repeats": 1}
+    plain, other = (vo.study(X, outcome, **options) for outcome in (y, 1e4 * y + 1e9))
+    assert (plain.comparison["cv_r2"] > 0.5).all()
+    np.testing.assert_allclose(plain.comparison["cv_r2"], other.comparison["cv_r2"], atol=1e-3)
+
+
+def test_the_default_is_the_blend_with_the_grid_beside_it_while_that_is_quick():
+    X, y = named_cohort(541, 10)
+    small = vo.study(X[:40], y[:40], repeats=1)
+    assert small.comparison.index.tolist() == ["blend", "best"]
+    assert (small.headline, len(small.table), small.settings["bootstraps"]) == ("blend", 40, 200)
+    large = vo.study(X[40:], y[40:], repeats=1)
+    assert (large.names, large.settings["bootstraps"]) == (("blend",), 0)
+    assert "grid" in " ".join(large.notes)
+    assert "grid" not in " ".join(small.notes)

@@ -12,7 +12,7 @@ from validomics.data.dataset import Dataset
 from validomics.data.outcomes import SurvivalOutcome
 from validomics.data.splits import FOLDS
 from validomics.learners.learner import Fitted, OneModel, TrainingSet
-from validomics.learners.linear import LinearPredictor
+from validomics.learners.linear import ClassLinearPredictor, LinearPredictor
 from validomics.learners.penalized.blend import fit_blend
 from validomics.learners.penalized.centroids import fit_centroids
 from validomics.learners.penalized.response import Response
@@ -41,6 +41,8 @@ class _LinearLearner(OneModel):
         per_sd = np.square(coefficients[:, genes] / resample.design.scale[genes]).sum(axis=0)
         genes = genes[np.argsort(-per_sd, kind="stable")]
         used = unit * np.hstack([coefficients[:, n_genes:], coefficients[:, genes]])
+        if response.family == "multinomial":
+            return [Fitted(training, ClassLinearPredictor(genes, intercepts, used))]
         fitted = Fitted(training, LinearPredictor(genes, float(unit * intercepts[0]), used[0]))
         fitted.is_log_hazard = response.family == "cox"
         return [fitted]
