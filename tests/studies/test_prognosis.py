@@ -211,10 +211,3 @@ def test_a_patient_in_both_cohorts_is_known_under_another_id(simulate, without):
     new = {k: pd.concat([v, cohort[k][3:4].rename(index={"P3": "again"})]) for k, v in new.items()}
     with pytest.raises(ValueError, match=r"'again'.*'P3'"):
         prognosis(**cohort | {without: None}, validation=new, **QUICK)
-
-
-def test_other_units_in_validation_are_pointed_out(simulate):
-    new = simulate(seed=1, prefix="V")
-    in_months = parts(new, clinical=new.clinical.assign(age=12 * new.clinical["age"]))
-    found = prognosis(**parts(simulate()), validation=in_months, **QUICK)
-    assert sum("check its units" in note for note in found.notes) == 1

@@ -21,6 +21,7 @@ _MOST_SPARSE_LEVELS = 20
 _MOST_UNSEEN = 0.2
 # Medians this many times apart suggest other units, such as centimetres for millimetres.
 _UNIT_RATIO = 6
+_COHORT = 8
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,13 @@ class Variable:
         median: The training median, which stands in for a missing number.
         levels: The labels in lower case, commonest first. The first is the reference level,
             and stands in for a missing label. A variable with no training value has none.
+        span: A number's smallest and largest training value.
     """
 
     name: str
     median: float | None = None
     levels: tuple[str, ...] = ()
+    span: tuple[float, float] | None = None
 
     @property
     def names(self) -> list[str]:
@@ -82,6 +85,8 @@ class ClinicalEncoding:
             column = _column(table, variable.name)
             if variable.median is not None:
                 values = _numbers(variable.name, column)
+                if not same_cohort:
+                    _require_same_units(variable, values[~np.isnan(values)])
                 blocks.append(np.where(np.isnan(values) & fill, variable.median, values)[:, None])
             elif variable.levels:
                 codes = _level_codes(variable, column)
@@ -130,6 +135,19 @@ def _unit_notes(name: str, median: float, values: Floats) -> list[str]:
     return [f"{name} has the median {own:g}, against {median:g} in training: check its units."]
 
 
+def _require_same_units(variable: Variable, values: Floats) -> None:
+    """One patient may lie beyond the training range, but not far, and a cohort's median may not."""
+    if variable.span is None or not _unit_notes(variable.name, variable.median or 0, values):
+        return
+    (low, high), own = variable.span, float(np.median(values))
+    leeway = 1 if len(values) >= _COHORT else _UNIT_RATIO / 2
+    if not low / leeway <= own <= high * leeway:
+        raise ValueError(
+            f"the clinical variable {variable.name!r} has the median {own:g}, but in training it "
+            f"ran from {low:g} to {high:g}; give it in the same units"
+        )
+
+
 def _require_table(table: Any) -> None:
     if not isinstance(table, pd.DataFrame):
         raise ValueError("clinical variables must be a DataFrame with one row for each patient")
@@ -155,7 +173,10 @@ def _learn(name: str, column: pd.Series) -> Variable:
     if not given.any():
         return Variable(name)
     if column.dtype.kind in "biuf" or (column.dtype != "category" and _is_numeric(column[given])):
-        return Variable(name, median=float(np.median(_numbers(name, column)[given])))
+        values = _numbers(name, column)[given]
+        return Variable(
+            name, float(np.median(values)), span=(float(values.min()), float(values.max()))
+        )
     present = column[given]
     counts = present.astype(object).map(label_key).value_counts()
     if len(counts) > max(_MOST_SPARSE_LEVELS, len(present) / 2):

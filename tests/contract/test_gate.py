@@ -1,0 +1,308 @@
+"""Every guard against every entry point. A new public function joins by its parameters' names."""
+
+import anndata
+import numpy as np
+import pandas as pd
+import polars
+import pytest
+
+import validomics as vo
+from tests.contract.entries import ENTRIES, GRID, N, inputs
+from validomics.data.protection import mark_protected
+
+
+def over(condition=lambda entry: True):
+    entries = [entry for entry in ENTRIES if condition(entry)]
+    assert entries
+    return pytest.mark.parametrize("entry", entries, ids=str)
+
+
+def taking(*roles):
+    return over(lambda entry: set(roles) <= set(entry.arguments))
+
+
+TRAINERS = over(lambda entry: entry.trains)
+VALIDATORS = over(lambda entry: "validation" in entry.parameters)
+LEAVERS = over(lambda entry: entry.name in ("study", "prognosis", "leaderboard"))
+
+
+def same(entry, given, expected=None, **more):
+    ours, clean = entry.figures(given, **more), entry.figures(expected or inputs())
+    np.testing.assert_allclose(ours, clean, rtol=1e-9, atol=1e-12)
+
+
+def outcome_of(entry):
+    return "y" if "y" in entry.arguments else "time"
+
+
+def order_setter(entry):
+    """The input whose order the result follows."""
+    return min(
+        entry.arguments, key=lambda role: list(entry.parameters).index(entry.arguments[role])
+    )
+
+
+@over()
+@pytest.mark.parametrize("seed", [1, 2])
+def test_reordering_named_inputs_changes_no_pairing(entry, seed):
+    rng, given = np.random.default_rng(seed), inputs()
+    shuffled = {role: part.iloc[rng.permutation(N)] for role, part in given.items()}
+    first = shuffled[order_setter(entry)].index
+    same(entry, shuffled, {role: part.loc[first] for role, part in given.items()})
+
+
+@over(lambda entry: len(entry.arguments) > 2)
+def test_an_unnamed_input_has_no_order_where_named_ones_disagree(entry):
+    given, (bare, *_, moved) = inputs(), entry.arguments
+    given[bare] = given[bare].to_numpy()
+    same(entry, given)
+    with pytest.raises(ValueError, match="different orders"):
+        entry(given | {moved: given[moved][::-1]})
+
+
+@over()
+def test_names_that_r_altered_match_and_others_are_refused(entry):
+    given, role = inputs(prefix=""), list(entry.arguments)[-1]
+    role = role if role != order_setter(entry) else next(iter(entry.arguments))
+    given = {name: part.rename(index=int) for name, part in given.items()}
+    same(entry, given | {role: given[role].rename(index="X{}".format)[::-1]})
+    with pytest.raises(ValueError, match="same samples"):
+        entry(given | {role: given[role].rename(index="P{}".format)})
+
+
+@taking("X")
+def test_other_libraries_matrices(entry):
+    given = inputs()
+    same(entry, given | {"X": anndata.AnnData(given["X"])})
+    # A sorted sheet keeps its old row numbers, which say nothing of a table that has none.
+    numbers = np.random.default_rng(0).permutation(N)
+    sheet = {role: part.set_axis(numbers) for role, part in given.items()}
+    same(entry, sheet | {"X": polars.DataFrame(given["X"].to_dict("list"))})
+
+
+@over()
+def test_a_masked_outcome_is_missing(entry):
+    given, role = inputs(), outcome_of(entry)
+    masked = given | {role: np.ma.array(given[role], mask=np.arange(N) == 5)}
+    if entry.trains or entry.name == "leaderboard":
+        same(entry, masked, {name: part.drop(part.index[5]) for name, part in given.items()})
+    else:
+        with pytest.raises(ValueError, match="missing"):
+            entry(masked)
+
+
+@LEAVERS
+def test_what_was_inferred_and_who_was_left_out_are_printed(entry):
+    given, role = inputs(), outcome_of(entry)
+    given[role] = given[role].mask(given[role].index == "S1003")
+    printed = repr(entry(given))
+    assert "no outcome: 1 ('S1003')" in printed
+    assert ("positive class is 1" if role == "y" else "an event is 'event' = 1") in printed
+
+
+@taking("event")
+@pytest.mark.parametrize("name", ["censored", "CNSR", "is_alive", "relapseFree"])
+def test_a_flag_for_censoring_is_not_taken_for_the_event(entry, name):
+    given = inputs()
+    given["event"] = (1 - given["event"]).rename(name)
+    with pytest.raises(ValueError, match="event_value"):
+        entry(given)
+    same(entry, given, event_value=0)
+
+
+@taking("event")
+@pytest.mark.parametrize(
+    "labels", [("1:LIVING", "0:DECEASED"), ("DiseaseFree", "Recurred/Progressed")]
+)
+def test_an_event_is_known_by_its_word(entry, labels):
+    given = inputs()
+    same(entry, given | {"event": given["event"].map(labels.__getitem__)})
+
+
+@taking("time")
+def test_patients_are_never_dropped_by_their_outcome(entry):
+    given = inputs()
+    with pytest.raises(ValueError, match="missing"):
+        entry(given | {"time": given["time"].where(given["event"] == 1)})
+    with pytest.raises(ValueError, match="missing"):
+        entry(given | {"event": given["event"].where(given["event"] == 1)})
+
+
+@over(lambda entry: "horizon" in entry.parameters)
+def test_durations_are_converted(entry):
+    given = inputs()
+    weeks = given | {"time": pd.to_timedelta(given["time"] * 7, unit="D")}
+    with pytest.raises(ValueError, match="unit is unknown"):
+        entry(weeks, horizon=10)
+    ours = entry.figures(weeks, horizon=pd.Timedelta(weeks=10))
+    np.testing.assert_allclose(ours, entry.figures(given | {"time": given["time"] * 7}, horizon=70))
+
+
+@TRAINERS
+@pytest.mark.parametrize("table", ["X", "clinical"])
+@pytest.mark.parametrize("log2", [False, True])
+def test_the_outcome_is_no_predictor(entry, table, log2):
+    given = inputs()
+    given["X"] = 2 ** given["X"]
+    for role in {"y", "time", "event"} & set(entry.arguments):
+        recoded = (3 * given[role] + 1).mask(given[role].index == "S1002")
+        with pytest.raises(ValueError, match=r"'leak'.* itself"):
+            entry(given | {table: given[table].assign(leak=recoded)}, log2=log2)
+
+
+@TRAINERS
+def test_a_protected_outcome_is_refused(entry):
+    given = inputs()
+    mark_protected(given["X"], given[outcome_of(entry)].to_frame(), None)
+    with pytest.raises(ValueError, match="snm protected"):
+        entry(given)
+
+
+@TRAINERS
+def test_an_identifier_is_no_predictor_but_can_name_the_samples(entry):
+    given = inputs(prefix="0")
+    sheet = {role: given[role][::-1].reset_index(drop=True) for role in ("y", "time", "event")}
+    sheet["clinical"] = given["clinical"][::-1].rename_axis("code").reset_index()
+    with pytest.raises(ValueError, match="`id=`"):
+        entry(sheet | {"X": given["X"].to_numpy()})
+    expected = given if entry.name != "prognosis" else {k: v[::-1] for k, v in given.items()}
+    same(entry, sheet | {"X": given["X"]}, expected, id="code")
+
+
+def twice(change, rename="{}-again".format):
+    given = inputs(N // 2 + 10)
+    again = {role: part.rename(index=rename) for role, part in given.items()}
+    again["X"] = change(again["X"])
+    return {role: pd.concat([part, again[role]]) for role, part in given.items()}
+
+
+COPIES = {
+    "rounded": lambda X: X.round(4),
+    "single precision": lambda X: X.astype(np.float32).astype(float),
+    "run again": lambda X: X + np.random.default_rng(0).normal(0, 0.1, X.shape),
+}
+
+
+@TRAINERS
+@pytest.mark.parametrize("change", COPIES)
+def test_copies_are_grouped(entry, change):
+    given, groups = twice(COPIES[change]), np.tile(np.arange(N // 2 + 10), 2)
+    more = {"sample_sizes": [25, 35]} if "sample_sizes" in entry.parameters else {}
+    np.testing.assert_array_equal(
+        entry.figures(given, **more), entry.figures(given, groups=groups, **more)
+    )
+    if hasattr(result := entry(given, **more), "folds"):
+        assert (result.folds.groupby(groups).nunique() == 1).all(axis=None)
+        assert "replicate an earlier one" in repr(result)
+
+
+@over(lambda entry: entry.name in ("study", "prognosis", "leaderboard"))
+def test_a_patients_vials_are_one_patient(entry):
+    given = twice(lambda X: inputs(len(X), seed=9)["X"].set_axis(X.index))
+    n = len(given["X"]) // 2
+    ids = [f"TCGA.AB.{1000 + k}.01{vial}" for vial in "AB" for k in range(n)]
+    given = {role: part.set_axis(ids) for role, part in given.items()}
+    if entry.trains:
+        assert (entry(given).folds.groupby(np.arange(2 * n) % n).nunique() == 1).all(axis=None)
+    else:
+        with pytest.raises(ValueError, match="'TCGA-AB-1000'"):
+            entry(given)
+
+
+@VALIDATORS
+@pytest.mark.parametrize("change", COPIES)
+def test_a_copy_in_another_cohort_is_refused(entry, change):
+    given, other = inputs(), inputs(seed=1, prefix="V")
+    entry.validated(given, other)
+    for role, part in other.items():
+        part.iloc[7] = (COPIES[change](given[role]) if role == "X" else given[role]).iloc[2]
+    with pytest.raises(ValueError, match=r"'V1008'.*'S1003'.*in both"):
+        entry.validated(given, other)
+
+
+@VALIDATORS
+def test_another_vial_in_another_cohort_is_refused(entry):
+    given, other = inputs(), inputs(seed=1, prefix="V")
+    given = {k: v.rename(index={"S1001": "TCGA-AB-1000-01A"}) for k, v in given.items()}
+    other = {k: v.rename(index={"V1009": "TCGA-AB-1000-01B"}) for k, v in other.items()}
+    with pytest.raises(ValueError, match="patients 'TCGA-AB-1000' are in both"):
+        entry.validated(given, other)
+
+
+@VALIDATORS
+def test_cohorts_are_coded_alike(entry):
+    given, other = inputs(), inputs(seed=1, prefix="V")
+    role, option = ("y", "positive") if "y" in entry.arguments else ("event", "event_value")
+    with pytest.raises(ValueError, match="code both cohorts alike"):
+        entry.validated(given, other | {role: other[role] + 1}, **{option: 1})
+
+
+@VALIDATORS
+def test_a_clinical_variable_in_other_units_is_refused(entry):
+    given, other = inputs(), inputs(seed=1, prefix="V")
+    in_months = other | {"clinical": 12 * other["clinical"]}
+    with pytest.raises(ValueError, match="same units"):
+        entry.validated(given, in_months)
+    with pytest.raises(ValueError, match="same units"):
+        entry(given).predict(other["X"][:1], in_months["clinical"][:1])
+
+
+@VALIDATORS
+@pytest.mark.parametrize("names", [range(24), [f"V{j + 1}" for j in range(24)]])
+def test_unnamed_genes_match_only_as_many(entry, names):
+    given, other = inputs(), inputs(seed=1, prefix="V")
+    given["X"], other["X"] = given["X"].set_axis(names, axis=1), other["X"].set_axis(names, axis=1)
+    given["X"] = given["X"].iloc[:, :10]
+    with pytest.raises(ValueError, match="without names on both sides"):
+        entry.validated(given, other)
+    with pytest.raises(ValueError, match="without names on both sides"):
+        entry(given).predict(other["X"], other["clinical"])
+
+
+@VALIDATORS
+def test_predict_aligns_like_training(entry):
+    result, new = entry(inputs()), inputs(seed=1, prefix="V")
+    expected = result.predict(new["X"], new["clinical"])
+    pd.testing.assert_frame_equal(result.predict(new["X"], new["clinical"][::-1]), expected)
+    named = new["clinical"][::-1].reset_index()
+    pd.testing.assert_frame_equal(vo.predict(result.model, new["X"], named, id="sample"), expected)
+
+
+@VALIDATORS
+def test_the_answer_says_what_else_predicts_the_outcome(entry):
+    given = inputs(120)
+    marked = given["y"] == 1 if "y" in entry.arguments else given["time"] < given["time"].median()
+    assert "alone predicts" not in entry(given).answer
+    rng = np.random.default_rng(0)
+    gaps = given["X"].mask((rng.random(given["X"].shape) < 0.3) & marked.to_numpy()[:, None])
+    assert "missing values in a sample alone predicts" in entry(given | {"X": gaps}).answer
+    counts = rng.poisson(np.outer(1 + marked, rng.uniform(20, 3000, 200)))
+    deep = given | {"X": pd.DataFrame(counts, marked.index).add_prefix("G")}
+    assert "depth (its total of all values) alone predicts" in entry(deep).answer
+    batch = (marked ^ (rng.random(120) < 0.1)).map({True: "May", False: "June"})
+    for changed, more in (
+        ({}, {"batches": batch}),
+        ({"clinical": given["clinical"].assign(batch=batch)}, {}),
+        ({"X": anndata.AnnData(given["X"], batch.to_frame("Batch"))}, {}),
+    ):
+        assert "alone predicts the outcome" in entry(given | changed, **more).answer
+
+
+class Broken:
+    def fit(self, X, y):
+        return self
+
+    def predict(self, X):
+        return np.full(len(X), np.nan)
+
+    decision_function = predict
+
+
+@TRAINERS
+def test_a_learner_that_returns_nan_is_named(entry):
+    no_grid = dict.fromkeys(set(GRID) & set(entry.parameters))
+    with pytest.raises(ValueError, match="'mine' gave a missing"):
+        entry(inputs(), models={"mine": Broken()}, **no_grid)
+    if no_grid:
+        with pytest.raises(ValueError, match="'mine' gave a missing"):
+            entry(inputs(), classifiers={"mine": Broken()})
