@@ -87,8 +87,9 @@ def test_every_model_is_judged_by_what_it_predicts(table, genes, result):
 
 def test_the_genes_add_to_every_metric(result):
     added = result.added_values()
-    assert (added.loc[(slice(None), "brier_1"), "ci_high"] < 0).all()
-    assert (added.loc[(slice(None), ["auc_1", "scaled_brier_1"]), "ci_low"] > 0).all()
+    assert added.loc[("validation", "brier_1"), "ci_high"] < 0
+    assert (added.loc["validation"].loc[["auc_1", "scaled_brier_1"], "ci_low"] > 0).all()
+    assert added.loc[("cv", "brier_1"), "estimate"] < 0
     assert (added.loc[(slice(None), "net_benefit_1"), "estimate"] > 0).all()
     with pytest.raises(ValueError, match="only by 0.5, 1.0"):
         result.decision_curve(horizon=2)
@@ -112,7 +113,7 @@ def test_curves_allow_for_competing_events(table, result, r):
 
 @pytest.mark.parametrize(
     "name, factor, horizon",
-    [("time", 1, 1), ("months", 100, 60), ("days", 800, 730), ("t", 0.3, 0.3)],
+    [("time", 1, 1), ("months", 100, 60), ("days", 800, 730), ("t", 0.3, 0.2)],
 )
 def test_the_default_horizon_is_round_and_well_followed(table, name, factor, horizon):
     time = (table["time"] * factor).rename(name)
@@ -167,7 +168,7 @@ def test_a_baseline_below_chance_is_named(table, genes):
 
 
 def test_a_yes_or_no_study_tells_of_its_probabilities(table, genes):
-    y, models = table["cause"] == 1, {"loose": LogisticRegression(C=100)}
+    y, models = (table["x"] + table["z"] > 0).rename("y"), {"loose": LogisticRegression(C=100)}
     shifted = genes[80:] - 0.7, y[80:]
     result = vo.study(genes[:80], y[:80], validation=shifted, models=models, **QUICK)
     assert "overfitted" in result.answer

@@ -65,13 +65,14 @@ class Hazards(Link):
         return replace(request, horizons=tuple(checked.tolist()))
 
 
-def fit_hazards(model: Fitted) -> Hazards:
+def fit_hazards(model: Fitted, slope: float | None) -> Hazards:
+    """`slope` is the log hazard ratio for one unit of score, or None to estimate it."""
     training = model.training
     outcome, cases = cast(SurvivalOutcome, training.outcome), training.cases
     if RiskSets not in training.shared:
         training.shared[RiskSets] = RiskSets(outcome.time[cases], outcome.event[cases])
-    fit = baseline_hazard if model.is_log_hazard else calibrated_hazard
-    baseline = fit(training.shared[RiskSets], model.training_scores())
+    known = training.shared[RiskSets], model.training_scores()
+    baseline = calibrated_hazard(*known) if slope is None else baseline_hazard(*known, slope)
     if outcome.competing is None:
         return Hazards(baseline, durations=outcome.durations)
     key = Hazards, bool(training.covariates) and "clinical" in model.predictor().needs

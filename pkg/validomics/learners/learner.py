@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from validomics.base.inputs import Codes, Floats, Ints
 from validomics.data.dataset import Dataset
 from validomics.data.outcomes import Outcome
-from validomics.learners.hazards import fit_hazards
+from validomics.learners.hazards import Hazards, fit_hazards
 from validomics.learners.links import Calibration, Link, Softmax, TrainingMean
 
 CLINICAL = "clinical"  # the name of the model that has no genes
@@ -177,10 +178,15 @@ class Fitted:
         """Of the training set's `cases`; each from a fit without it, where the learner can."""
         return self.scores_of(self.training.cases)
 
+    @cached_property
+    def hazards(self) -> Hazards:
+        """A survival model's link."""
+        return fit_hazards(self, 1.0 if self.is_log_hazard else None)
+
     def link(self) -> Link | None:
         """From scores to what is expected of a patient. A yes/no score is taken for log odds."""
         if self.training.outcome.kind == "survival":
-            return fit_hazards(self)
+            return self.hazards
         outcome = self.training.outcome
         if outcome.kind == "continuous":
             return TrainingMean(float(outcome.target[self.training.cases].mean()))

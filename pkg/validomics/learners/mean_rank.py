@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from validomics.base.inputs import Floats
 from validomics.data.dataset import Dataset
 from validomics.learners.checked import fit_checked
+from validomics.learners.hazards import Hazards, fit_hazards
 from validomics.learners.learner import Fitted, Inputs, Learner, Predictor, TrainingSet
 
 
@@ -50,6 +52,7 @@ def _mean_percentile(training: Sequence[Floats], scores: Sequence[Floats]) -> Fl
 
 class _FittedMeanRank(Fitted):
     def __init__(self, training: TrainingSet, members: Sequence[Fitted]) -> None:
+        self._members = members
         self._known = tuple(member.training_scores() for member in members)
         predictors = tuple(member.predictor() for member in members)
         columns = np.unique(np.concatenate([predictor.columns for predictor in predictors]))
@@ -57,7 +60,24 @@ class _FittedMeanRank(Fitted):
         super().__init__(training, MeanRankPredictor(columns, predictors, self._known), scores)
 
     def training_scores(self) -> Floats:
+        return self._own_scores
+
+    @cached_property
+    def _own_scores(self) -> Floats:
         return _mean_percentile(self._known, self._known)
+
+    @cached_property
+    def hazards(self) -> Hazards:
+        """The slope is the geometric mean of two that err in opposite ways.
+
+        A Cox model's is too steep, as some members have seen the training outcomes. That of the
+        members' mean log hazard is too flat, as a mean of models is better than each believes.
+        """
+        slopes = [member.hazards.baseline.slope for member in self._members]
+        ranks = self._own_scores - self._own_scores.mean()
+        covariance = np.array(slopes) @ self._known @ ranks / len(slopes)
+        flat = max(covariance, 0) / (ranks @ ranks) if np.ptp(ranks) else 0.0
+        return fit_hazards(self, float(np.sqrt(flat * fit_hazards(self, None).baseline.slope)))
 
 
 @dataclass(frozen=True, eq=False)

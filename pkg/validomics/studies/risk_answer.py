@@ -14,23 +14,17 @@ def risk_sentences(result: Evaluation) -> list[str]:
     """Of the independent cohorts, or else of CV. CV's faults are told in any case."""
     sentences, unit = [], getattr(result.outcome, "unit", None)
     for horizon in [*result.scoring.horizons] or (None,):
+        when = "" if horizon is None else f"by {horizon_words(horizon, unit)}, "
         for by in result.risk_sources():
             check = result.calibration_check(by=by, horizon=horizon)
-            where = _where(by)
-            if horizon is not None:
-                where = f"by {horizon_words(horizon, unit)}, {where}"
-            corrected = horizon is None and by in INTERNAL
-            told = by not in INTERNAL or not result.cohorts
-            if not (told or check.faults):
-                continue
-            text = f"{where[0].upper()}{where[1:]}, calibration {check.verdict}"
-            sentences.append(
-                text
-                + "; the final model is corrected for that" * (corrected and bool(check.faults))
-                + "."
-            )
-            if told:
-                sentences.append(_accuracy_and_use(result, by, horizon))
+            text = f"{when}{_where(by)}, calibration {check.verdict}"
+            if horizon is None and by in INTERNAL and check.faults:
+                text += "; the final model is corrected for that"
+            in_full = by not in INTERNAL or not result.cohorts
+            if in_full or check.faults:
+                sentences.append(f"{text[0].upper()}{text[1:]}.")
+            if in_full:
+                sentences.append(_accuracy_and_use(result, by, horizon, check.observed))
     return [*sentences, *_adjusted(result)]
 
 
@@ -55,11 +49,10 @@ def _where(by: str) -> str:
     return "in the independent cohort" if by == "validation" else f"in the cohort {by}"
 
 
-def _accuracy_and_use(result: Evaluation, by: str, horizon: float | None) -> str:
+def _accuracy_and_use(result: Evaluation, by: str, horizon: float | None, share: float) -> str:
     def figure(name: str) -> float:
         return result.estimate(by=by, metric=metric_name(name, horizon)).estimate
 
-    share = result.calibration_check(by=by, horizon=horizon).observed
     use = result.decision_curve(by=by, horizon=horizon).verdict
     ranking = "The" if horizon is None else f"The AUC is {figure('auc'):.2f} and the"
     return (

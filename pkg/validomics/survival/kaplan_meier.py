@@ -22,7 +22,7 @@ def kaplan_meier(time: Floats, event: Flags, competing: Flags | None = None) -> 
     events = np.bincount(position[event], minlength=len(times))
     at_risk = leaving[::-1].cumsum()[::-1]
     counts = {"time": times, "at_risk": at_risk, "events": events}
-    with np.errstate(divide="ignore", invalid="ignore"):
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         if competing is None:
             ended, survival = events, np.cumprod(1 - events / at_risk)
             spread = np.sqrt(np.cumsum(events / at_risk / (at_risk - events))) / -np.log(survival)
@@ -32,7 +32,7 @@ def kaplan_meier(time: Floats, event: Flags, competing: Flags | None = None) -> 
             incidence, se = _incidence(at_risk, events, ended)
             survival = np.maximum(1 - incidence, 0)
             spread = se / survival / -np.log(survival)
-    power = np.exp(critical_value(0.95) * spread)
+        power = np.exp(critical_value(0.95) * spread)
     counts["censored"] = leaving - ended
     interval = {"ci_low": survival**power, "ci_high": survival ** (1 / power)}
     return pd.DataFrame({**counts, "survival": survival, **interval})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -35,6 +36,7 @@ class BoostedCox(RiskModel):
 
     Attributes:
         trees_: The number of trees that was used.
+        held_out_risk_: Under "auto", each training patient's risk from the inner fit without them.
     """
 
     def __init__(
@@ -67,7 +69,8 @@ class BoostedCox(RiskModel):
 
         final = booster(np.ones(len(time), bool))
         if self.trees == "auto":
-            self.trees_ = self._best_count(booster, event)
+            self.trees_, held_out = self._best_count(booster, matrix, event)
+            self.held_out_risk_ = held_out[np.argsort(order)]
         else:
             self.trees_ = as_count(self.trees, "trees", 1)
         # Short calls keep Ctrl-C prompt.
@@ -75,7 +78,9 @@ class BoostedCox(RiskModel):
         self.rule_ = TreeRule.join([TreeRule(*final.add(size)[0]) for size in sizes])
         return self
 
-    def _best_count(self, booster: Callable[[Flags], CoxBooster], event: Flags) -> int:
+    def _best_count(
+        self, booster: Callable[[Flags], CoxBooster], matrix: Floats, event: Flags
+    ) -> tuple[int, Floats]:
         """Add trees in every fold, until the held-out likelihood has stopped rising."""
         if event.sum() < _INNER_FOLDS:
             raise ValueError(f"choosing the number of trees needs {_INNER_FOLDS} events")
@@ -83,8 +88,14 @@ class BoostedCox(RiskModel):
         fold = np.empty(len(event), int)
         fold[shuffled[np.argsort(event[shuffled], kind="stable")]] = np.arange(len(event))
         folds = [booster(fold % _INNER_FOLDS != k) for k in range(_INNER_FOLDS)]
-        losses, best = np.empty(0), 0
+        losses, best, rounds = np.empty(0), 0, []
         while (more := min(best + _PATIENCE, _MOST_TREES) - len(losses)) > 0:
-            losses = np.append(losses, np.sum([own.add(more)[1] for own in folds], axis=0))
+            trees, added = zip(*(own.add(more) for own in folds), strict=True)
+            rounds.append([TreeRule(*nodes) for nodes in trees])
+            losses = np.append(losses, np.sum(added, axis=0))
             best = int(losses.argmin()) + 1
-        return best
+        held_out = np.empty(len(event))
+        for k, parts in enumerate(zip(*rounds, strict=True)):
+            rule, rows = TreeRule.join(parts), fold % _INNER_FOLDS == k
+            held_out[rows] = replace(rule, roots=rule.roots[:best]).scores(matrix[rows])
+        return best, held_out

@@ -76,6 +76,8 @@ class RiskModelLearner(OneModel):
         scores = RulePredictor(genes, model.rule_).scores(
             training.inputs(genes, training.test_rows)
         )
+        if isinstance(model, BoostedCox):
+            return [_FittedRiskModel(training, model, scores, lambda: model.held_out_risk_)]
         return [_FittedRiskModel(training, model, scores, lambda: model.training_risk(matrix))]
 
 
