@@ -127,6 +127,11 @@ def test_the_default_horizon_is_round_and_well_followed(table, name, factor, hor
     assert result.added_values().index.get_level_values("metric")[-1] == f"auc_{horizon}"
 
 
+def test_the_horizon_of_c_is_the_default_for_risks(table):
+    assert clinical_run(table, horizon=0.7).scoring.horizons == (0.7,)
+    assert clinical_run(table, horizon=700).scoring.horizons == (1,)
+
+
 def test_refusals(table):
     short = table[250:].assign(time=table["time"].clip(upper=0.8))
     new = {"time": short["time"], "event": short["cause"], "clinical": short[["x", "z"]]}
@@ -169,7 +174,8 @@ def test_a_baseline_below_chance_is_named(table, genes):
 
 def test_a_yes_or_no_study_tells_of_its_probabilities(table, genes):
     y, models = (table["x"] + table["z"] > 0).rename("y"), {"loose": LogisticRegression(C=100)}
-    shifted = genes[80:] - 0.7, y[80:]
+    enriched = (np.arange(400) >= 80) & (y | (np.arange(400) % 5 == 0))
+    shifted = genes[enriched], y[enriched]
     result = vo.study(genes[:80], y[:80], validation=shifted, models=models, **QUICK)
     assert "overfitted" in result.answer
     assert "the final model is corrected for that" in result.answer

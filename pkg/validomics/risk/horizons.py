@@ -58,7 +58,7 @@ def horizon_words(horizon: float, unit: str | None) -> str:
 
 
 def choose_horizons(
-    given: Any, outcomes: Mapping[str, SurvivalOutcome]
+    given: Any, outcomes: Mapping[str, SurvivalOutcome], preferred: float | None = None
 ) -> tuple[dict[str, Any], list[str]]:
     """The `horizons` and `thresholds` for judging some cohorts, the training one first; and notes.
 
@@ -67,7 +67,7 @@ def choose_horizons(
     """
     training, notes = next(iter(outcomes.values())), []
     if given is None:
-        given = _default(list(outcomes.values()))
+        given = _default(list(outcomes.values()), preferred)
         notes += [
             f"Risks are judged by {horizon_words(h, training.unit)}; `horizons` names other times."
             for h in given
@@ -88,15 +88,17 @@ def choose_horizons(
     return {"horizons": tuple(horizons.tolist()), "thresholds": shares}, notes
 
 
-def _default(outcomes: list[SurvivalOutcome]) -> list[float]:
+def _default(outcomes: list[SurvivalOutcome], preferred: float | None) -> list[float]:
     """Five years, or the next usual or round time, at which every cohort can be judged."""
     latest = min(np.quantile(own.time, 1 - _STILL_FOLLOWED) for own in outcomes)
     earliest = max(np.quantile(own.time[own.event], _ENOUGH_EVENTS) for own in outcomes)
+    end = min(own.time.max() for own in outcomes)
+    if preferred and max(own.time[own.event].min() for own in outcomes) <= preferred < end:
+        return [preferred]
     if latest <= 0:
         return []
     year, decade = _A_YEAR.get(outcomes[0].unit or "", 0), np.floor(np.log10(latest))
     candidates = [float(round(years * year)) for years in _USUAL_YEARS if year]
     for digits in (5, 2, 1), range(9, 0, -1), np.arange(99, 0, -1) / 10:
         candidates += [float(f"{digit}e{decade:.0f}") for digit in digits]
-    end = min(own.time.max() for own in outcomes)
     return [h for h in candidates if earliest <= h <= latest and h < end][:1]

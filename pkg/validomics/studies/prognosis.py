@@ -114,7 +114,7 @@ def prognosis(
         method: The kind of C, as in `concordance`.
         horizon: The time up to which C is judged, as in `concordance`.
         horizons: The times by which absolute risks are judged, in the unit of `time`. By default
-            five years, or else a round time to which a fifth of each cohort was followed.
+            `horizon`, five years, or a round time to which a fifth of each cohort was followed.
         cause: The value of `event` that is predicted, where other events compete with it.
         censored: With `cause`, the value that means censored, if not 0 or a word such as "alive".
         event_value: The label of an event, where the coding is not plain.
@@ -140,7 +140,7 @@ def prognosis(
     profile = None if profile is None else as_profile(profile)
     options = FeatureSettings(as_count(top_genes, "top_genes", 1), gene_lists, profile)
     outcomes = {cohort.name: cast(SurvivalOutcome, cohort.outcome) for cohort in data.cohorts}
-    times, notes = choose_horizons(horizons, outcomes)
+    times, notes = choose_horizons(horizons, outcomes, horizon)
     data = replace(data, notes=(*data.notes, *notes))
     scoring = Scoring(method=method, horizon=horizon, **times, **outcome.request)
     plan = plan_prognosis(data, models, compare, options, scoring, seed, instability)
