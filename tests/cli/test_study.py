@@ -104,7 +104,7 @@ def test_row_numbers_in_two_cohorts_are_no_shared_ids(data, studied):
     ("options", "message"),
     [
         ("--split er", "name the training one with --training"),
-        ("--split age", "it needs two"),
+        ("--split age", "name the training one"),
         ("--subset er=maybe", "no sample of the training cohort has er=maybe"),
         ("--subset er=neg,maybe", "no sample of the training cohort has er=maybe"),
         ("--subset age=0,1 --learning-curve", "a learning curve needs at least 11"),

@@ -19,6 +19,7 @@ COMMANDS = {
     "demo": "run a classifier study and a prognosis on an embedded cohort",
     "study": "find out how well expression predicts a yes/no outcome",
     "predict": "apply a frozen model to new samples",
+    "recalibrate": "fit a frozen model's probabilities to a new cohort",
     "leaderboard": "score, rank and combine survival predictions",
     "prognosis": "find out what the genes add to a clinical survival model",
     "challenge": "run entrants' code in a sandbox, and rank it",

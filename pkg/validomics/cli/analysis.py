@@ -30,11 +30,19 @@ _SOURCES = (
     "subset",
     "groups",
     "batches",
+    "cohorts",
+    "annotation",
     "copy_number",
     "profile",
     "gene_lists",
     "event_value",
 )
+
+
+def add_scale_options(parser: argparse.ArgumentParser) -> None:
+    scales = ("auto", "log", "counts", "tpm", "fpkm", "intensities")
+    parser.add_argument("--scale", choices=scales, default="auto", help="default: recognised")
+    parser.add_argument("--log2", action="store_true", help="take a plain log2 first")
 
 
 def add_design_options(parser: argparse.ArgumentParser) -> None:
@@ -106,7 +114,11 @@ def analyse(
 ) -> tuple[Result, vo.LearningCurve | None]:
     """Run a recipe, and on request its learning curve, with checkpoints in the output folder."""
     how = {"log2": arguments.log2, "seed": arguments.seed, "n_jobs": arguments.jobs}
-    how["progress"] = not arguments.quiet
+    how |= {
+        "scale": arguments.scale,
+        "harmonize": arguments.harmonize,
+        "progress": not arguments.quiet,
+    }
     design = {name: getattr(arguments, name) for name in ("folds", "repeats", "permutations")}
     if isinstance(arguments.folds, Path):
         design["folds"] = vo.read_samples(arguments.folds)

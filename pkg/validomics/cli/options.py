@@ -25,6 +25,19 @@ def add_output_options(parser: argparse.ArgumentParser, command: str) -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace earlier results there")
 
 
+def add_file_output(parser: argparse.ArgumentParser, default: str) -> None:
+    add = parser.add_argument
+    add(
+        "-o",
+        "--output",
+        type=Path,
+        default=Path(default),
+        metavar="FILE",
+        help=f"default: {default}",
+    )
+    add("--overwrite", action="store_true", help="replace that file")
+
+
 def add_run_options(parser: argparse.ArgumentParser, *, seeded: bool = True) -> None:
     if seeded:
         parser.add_argument(

@@ -31,7 +31,7 @@ def guarding_output(arguments: argparse.Namespace) -> Iterator[None]:
     given = [value for name, value in vars(arguments).items() if name != "output"]
     words = [word for value in given for word in (value if isinstance(value, list) else [value])]
     with one_command(word for word in words if isinstance(word, str | Path)):
-        if arguments.command == "predict":
+        if arguments.command in ("predict", "recalibrate"):
             check_file(arguments.output, arguments.overwrite)
             yield
         else:

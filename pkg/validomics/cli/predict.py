@@ -7,7 +7,7 @@ from pathlib import Path
 
 import validomics as vo
 from validomics.cli.cohorts import load_cohort
-from validomics.cli.options import add_reading_options, stated_layout, times
+from validomics.cli.options import add_file_output, add_reading_options, stated_layout, times
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,19 +21,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--threshold", type=float, metavar="P", help="in place of the model's own")
     parser.add_argument("--horizons", type=times, metavar="A,B", help="times for survival risks")
+    parser.add_argument("--batches", metavar="COLUMN", help="of --samples, for a harmonised model")
+    parser.add_argument("--annotation", metavar="TABLE", help="maps features to the model's genes")
     add_reading_options(parser)
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=Path,
-        default=Path("predictions.csv"),
-        metavar="FILE",
-        help="default: %(default)s",
-    )
-    parser.add_argument("--overwrite", action="store_true", help="replace that file")
+    add_file_output(parser, "predictions.csv")
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from validomics.files import find_column
     from validomics.files.cohort import read_patients
     from validomics.files.writing import write_table
 
@@ -52,7 +47,8 @@ def run(arguments: argparse.Namespace) -> None:
         cohort = load_cohort(arguments, arguments.copy_number, arguments.samples)
         copies = cohort.expression
     if arguments.expression:
-        wanted = model.features or None
+        probes = [] if model.gene_map is None else model.gene_map.index.tolist()
+        wanted = model.features + probes or None
         cohort = load_cohort(arguments, arguments.expression, arguments.samples, features=wanted)
     elif copies is None:
         if not arguments.samples:
@@ -65,7 +61,10 @@ def run(arguments: argparse.Namespace) -> None:
         copy_number=copies,
         threshold=arguments.threshold,
         horizons=arguments.horizons,
+        batches=arguments.batches
+        and cohort.samples[find_column(cohort.samples, arguments.batches)],
+        annotation=arguments.annotation,
     )
     write_table(predictions, arguments.output, arguments.overwrite)
     print(repr(model), *cohort.notes, *predictions.attrs["notes"], sep="\n")
-    print(f"Wrote {len(predictions):,} predictions to {arguments.output}")
+    print(f"Wrote {predictions['reason'].isna().sum():,} predictions to {arguments.output}")

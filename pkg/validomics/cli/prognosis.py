@@ -16,7 +16,9 @@ from validomics.cli.cohorts import (
     add_cohort_options,
     check_cohort_options,
     choose_cohorts,
+    cohorts_of,
     load_cohort,
+    validation_files,
 )
 from validomics.cli.options import (
     add_output_options,
@@ -40,15 +42,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("samples", type=Path, metavar="SAMPLES", help="the table of outcomes and clinical data")
     add("--clinical", type=names, default=[], metavar="A,B", help="the clinical columns")
     add("--categorical", type=names, default=[], metavar="A,B", help="those coded as numbers")
-    add("--log2", action="store_true", help="take log2 of the expression values")
+    analysis.add_scale_options(parser)
+    add("--annotation", metavar="TABLE", help="maps probe sets or Ensembl IDs to genes")
     add("--copy-number", type=Path, metavar="FILE", help="log ratios, for genomic instability")
     add_reading_options(parser)
     add_survival_options(parser)
     causes.add_risk_options(parser)
 
-    add = add_cohort_options(parser).add_argument
-    add("--validation", type=Path, nargs="+", metavar="FILE", help="a second cohort, as the first")
-    add("--validation-copy-number", type=Path, metavar="FILE", help="its log ratios")
+    add = add_cohort_options(parser, nargs="+", metavar=("[NAME=]FILE", "FILE")).add_argument
+    add(
+        "--validation-copy-number",
+        type=Path,
+        action="append",
+        metavar="FILE",
+        help="each one's log ratios",
+    )
 
     add = parser.add_argument_group("models").add_argument
     add("--models", type=names, metavar="A,B", help="such as forest:clinical+top_genes,winner")
@@ -72,6 +80,7 @@ def run(arguments: argparse.Namespace) -> None:
     training, validation, notes = _read(arguments)
     columns = arguments.profile_genes, arguments.profile_values
     passed_on = [
+        "annotation",
         "compare",
         "top_genes",
         "instability_threshold",
@@ -100,6 +109,9 @@ def run(arguments: argparse.Namespace) -> None:
         models=_headline(arguments, models),
         groups=training["groups"],
         covariates=training["clinical"],
+        batches=training["batches"],
+        cohorts=training["cohorts"],
+        annotation=arguments.annotation,
     )
     result, learning = analysis.analyse(arguments, recipe, curve, notes)
     outcome = {name: str(training[name].name) for name in ("time", "event")}
@@ -123,11 +135,10 @@ def _headline(
 def _check_options(arguments: argparse.Namespace) -> None:
     check_cohort_options(arguments)
     expected = ["EXPRESSION", "SAMPLES"] if arguments.expression else ["SAMPLES"]
-    if arguments.validation and len(arguments.validation) != len(expected):
+    count = len(arguments.validation_names)
+    if len(arguments.validation or ()) != count * len(expected):
         raise ValueError(f"--validation takes {' and '.join(expected)}, like the training cohort")
-    if bool(arguments.validation_copy_number) != bool(
-        arguments.validation and arguments.copy_number
-    ):
+    if len(arguments.validation_copy_number or ()) != count * bool(arguments.copy_number):
         raise ValueError("--validation-copy-number goes with both --validation and --copy-number")
     if not (
         arguments.expression or arguments.copy_number or arguments.clinical or arguments.categorical
@@ -135,27 +146,31 @@ def _check_options(arguments: argparse.Namespace) -> None:
         raise ValueError("give an expression file, --copy-number or --clinical")
 
 
-def _read(arguments: argparse.Namespace) -> tuple[Parts, Parts | None, list[str]]:
+def _read(arguments: argparse.Namespace) -> tuple[Parts, dict[str, Parts], list[str]]:
     """The arguments of `prognosis` for each cohort, and notes on reading them."""
     first, copies = _cohort(
         arguments.expression, arguments.samples, arguments.copy_number, arguments
     )
-    second, second_copies = None, copies
-    if arguments.validation:
-        expression = arguments.validation[0] if arguments.expression else None
-        files = expression, arguments.validation[-1], arguments.validation_copy_number
-        second, second_copies = _cohort(*files, arguments, first)
+    others, their_copies = {}, {}
+    for at, (name, files) in enumerate(validation_files(arguments).items()):
+        expression = files[0] if arguments.expression else None
+        copy_number = arguments.copy_number and arguments.validation_copy_number[at]
+        others[name], their_copies[name] = _cohort(
+            expression, files[-1], copy_number, arguments, first
+        )
     # A second cohort must have the same columns, or it could be judged on another endpoint.
     endpoint = find_endpoint(first.samples, arguments.time, arguments.event)
     inferred: list[str] = []
-    patients = analysis.patient_column(arguments, [first, second], inferred)
-    first, second, notes = choose_cohorts(arguments, first, second)
+    patients = analysis.patient_column(arguments, [first, *others.values()], inferred)
+    first, others, notes = choose_cohorts(arguments, first, others)
     notes += inferred
     training = _parts(first, copies, endpoint, patients, arguments, notes)
     training["batches"] = analysis.batches_of(arguments, first.samples, notes)
-    validation = None
-    if second:
-        validation = _parts(second, second_copies, endpoint, patients, arguments, notes)
+    training["cohorts"] = cohorts_of(arguments, first.samples)
+    validation = {
+        name: _parts(cohort, their_copies.get(name, copies), endpoint, patients, arguments, notes)
+        for name, cohort in others.items()
+    }
     if endpoint.last_contact:  # the result names only one column of times
         notes.append(f"For patients with no event, follow-up is {endpoint.last_contact!r}.")
     if arguments.competing:

@@ -13,7 +13,9 @@ from validomics.cli.cohorts import (
     add_cohort_options,
     check_cohort_options,
     choose_cohorts,
+    cohorts_of,
     load_cohort,
+    validation_files,
 )
 from validomics.cli.enrich import add_pathway_options
 from validomics.cli.options import add_output_options, add_reading_options, names
@@ -40,17 +42,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     kinds = ("binary", "classes", "continuous")
     parser.add_argument("--kind", choices=kinds, default="binary", help="default: binary")
     parser.add_argument("--positive", metavar="LABEL", help="the outcome's positive class")
-    parser.add_argument("--log2", action="store_true", help="take log2 of the expression first")
+    analysis.add_scale_options(parser)
     add_reading_options(parser)
 
-    add = add_cohort_options(parser).add_argument
-    add(
-        "--validation",
-        nargs=2,
-        type=Path,
-        metavar=("EXPRESSION", "SAMPLES"),
-        help="a second cohort",
-    )
+    files = {"nargs": 2, "metavar": ("[NAME=]EXPRESSION", "SAMPLES")}
+    add = add_cohort_options(parser, **files).add_argument
     add("--covariates", type=names, metavar="A,B", help="columns that are in every model")
 
     add = parser.add_argument_group("models").add_argument
@@ -62,6 +58,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--sizes", type=_sizes, metavar="2-15", help="signature sizes (default: 2,5,…,41)")
     add("--bootstraps", type=int, metavar="N", help="of MAQC-II's leave-pair-out bootstrap")
     add_pathway_options(parser)
+    parser.add_argument(
+        "--by-gene", action="store_true", help="with --sets, map to genes before the study too"
+    )
     analysis.add_design_options(parser)
     add_output_options(parser, "study")
 
@@ -71,6 +70,8 @@ def run(arguments: argparse.Namespace) -> None:
     gene_sets = _gene_sets(arguments, training["X"].columns)
     passed_on = ("kind", "positive", "models", "selectors", "classifiers", "sizes")
     training |= {name: getattr(arguments, name) for name in passed_on}
+    if arguments.by_gene or arguments.sets is None:
+        training["annotation"] = arguments.annotation
     recipe = partial(vo.study, **training, **more, bootstraps=arguments.bootstraps)
     result, curve = analysis.analyse(
         arguments, recipe, partial(vo.learning_curve, **training), notes
@@ -94,18 +95,23 @@ def _read(arguments: argparse.Namespace) -> tuple[dict[str, Any], dict[str, Any]
     """The arguments that a learning curve takes too, those of `study` alone, and notes."""
     check_cohort_options(arguments)
     how: dict[str, Any] = {"outcomes": [arguments.outcome]}
-    first, second = load_cohort(arguments, arguments.expression, arguments.samples, **how), None
-    if arguments.validation:
-        second = load_cohort(arguments, *arguments.validation, **how, training=first)
+    first = load_cohort(arguments, arguments.expression, arguments.samples, **how)
+    others = {
+        name: load_cohort(arguments, *files, **how, training=first)
+        for name, files in validation_files(arguments).items()
+    }
     inferred: list[str] = []
-    patients = analysis.patient_column(arguments, [first, second], inferred)
-    first, second, notes = choose_cohorts(arguments, first, second)
-    more: dict[str, Any] = {"batches": analysis.batches_of(arguments, first.samples, inferred)}
-    if second:
-        validation = _inputs(arguments, second, patients)
-        more["validation"] = validation.pop("X"), validation.pop("y")
-        more |= {f"validation_{name}": value for name, value in validation.items()}
-    return _inputs(arguments, first, patients), more, notes + inferred
+    patients = analysis.patient_column(arguments, [first, *others.values()], inferred)
+    first, others, notes = choose_cohorts(arguments, first, others)
+    training = _inputs(arguments, first, patients)
+    training["batches"] = analysis.batches_of(arguments, first.samples, inferred)
+    training["cohorts"] = cohorts_of(arguments, first.samples)
+    more: dict[str, Any] = {}
+    if parts := {name: _inputs(arguments, cohort, patients) for name, cohort in others.items()}:
+        more["validation"] = {name: (own["X"], own["y"]) for name, own in parts.items()}
+        for part in ("groups", "covariates"):
+            more[f"validation_{part}"] = {name: own[part] for name, own in parts.items()}
+    return training, more, notes + inferred
 
 
 def _inputs(arguments: argparse.Namespace, cohort: Cohort, patients: str | None) -> dict[str, Any]:
@@ -127,10 +133,8 @@ def _inputs(arguments: argparse.Namespace, cohort: Cohort, patients: str | None)
 def _gene_sets(arguments: argparse.Namespace, features: Any) -> Any:
     """Load the pathways now, so that identifiers that don't match stop the run before it starts."""
     if arguments.sets is None:
-        if arguments.annotation:
-            raise ValueError(
-                "--annotation maps features to the genes of --sets, so it needs --sets"
-            )
+        if arguments.by_gene and not arguments.annotation:
+            raise ValueError("--by-gene needs --annotation")
         return None
     from validomics.pathways.enrichment import make_background
 

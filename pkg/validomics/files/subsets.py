@@ -43,13 +43,14 @@ def in_subset(table: pd.DataFrame, conditions: Iterable[str], cohort: str) -> Fl
 
 
 def training_label(table: pd.DataFrame, name: str, stated: str | None) -> str:
-    """Which of a split column's two labels marks the training samples."""
+    """Which of a split column's labels marks the training samples."""
     found = _keys(table, name).dropna().unique()
     training = [
         key for key in found if key in ({label_key(stated)} if stated else _TRAINING_LABELS)
     ]
-    if len(found) != 2 or len(training) != 1:
-        fix = "name the training one with --training" if len(found) == 2 else "it needs two"
+    # Beside train and test, a third label may be a slip, so it must be meant.
+    if len(found) < 2 or len(training) != 1 or (len(found) > 2 and not stated):
+        fix = "name the training one with --training" if len(found) > 1 else "it needs two"
         raise ValueError(f"the split column {name!r} has the labels {listing(found)}; {fix}")
     return training[0]
 

@@ -141,7 +141,7 @@ class FrozenModel:
         )
         notes: list[str] = []
         X = self.as_genes(X, annotation, notes)
-        inputs, reasons = self._inputs(X, table, copy_number, batches, notes)
+        inputs, reasons = self.inputs(X, table, copy_number, batches, notes)
         scores = self.predictor.scores(inputs)
         request = Request(labels=self.labels, threshold=self.threshold, horizons=self.horizons)
         request = request if threshold is None else replace(request, threshold=threshold)
@@ -155,6 +155,35 @@ class FrozenModel:
         result = withhold(pd.DataFrame(columns, index).rename_axis("sample"), reasons)
         result.attrs["notes"] = notes
         return result
+
+    def recalibrate(
+        self,
+        X: Any,
+        y: Any,
+        covariates: Any = None,
+        *,
+        copy_number: Any = None,
+        event_value: Any = None,
+        cause: Any = None,
+        censored: Any = None,
+    ) -> FrozenModel:
+        """A copy for the hospital or platform that this cohort comes from.
+
+        The signature and its scores stay. Their intercept and slope, the threshold or baseline
+        hazard, and what new samples are held against are learnt anew. The cohort is then spent:
+        judge the copy's calibration on other patients.
+
+        Args:
+            X: As in `predict`, as are `covariates` and `copy_number`.
+            y: The outcome, coded as in training. For survival, a frame with `time` and `event`,
+                to which `event_value`, `cause` and `censored` apply as in `prognosis`.
+        """
+        from validomics.data.causes import stated_event
+        from validomics.models.recalibration import recalibrate
+
+        given = {"X": X, "covariates": covariates, "copy_number": copy_number}
+        self._require(given)
+        return recalibrate(self, y, given, stated_event(event_value, cause, censored))
 
     def _require(self, given: dict[str, Any]) -> None:
         if self.preparation is not None and given["X"] is None:
@@ -186,9 +215,10 @@ class FrozenModel:
         notes += said
         return table
 
-    def _inputs(
+    def inputs(
         self, X: Any, table: Any, copy_number: Any, batches: Any, notes: list[str]
     ) -> tuple[Inputs, Reasons]:
+        """What the predictor reads of aligned samples, and why any must get no prediction."""
         count = len(next(part for part in (X, table, copy_number) if part is not None))
         genes, reasons = np.empty((count, 0)), no_reasons(count)
         if screen := self.screen:

@@ -86,6 +86,7 @@ _RECORDS: dict[str, dict[str, str]] = {
     "models.frozen": {"FrozenModel": "FrozenModel"},
     "pathways.collection": {"GeneSets": "GeneSets"},
     "base.pooling": {"Pooled": "Pooled"},
+    "models.recalibration": {"Rescaled": "Rescaled"},
     "models.screening": {"Sentinels": "Sentinels"},
     "preparation.harmonize": {
         "ComBat": "ComBat",

@@ -13,7 +13,13 @@ from validomics.preparation import likeness
 from validomics.preparation.harmonize import MIN_COHORT
 from validomics.preparation.likeness import Profile, Reasons
 from validomics.preparation.matrix import Preparation, as_features, describe
-from validomics.preparation.scales import MIN_FEATURES, NOUNS, recognise, unlike_scale
+from validomics.preparation.scales import (
+    MIN_FEATURES,
+    NOUNS,
+    recognise,
+    unlike_scale,
+    unlogged_among_logs,
+)
 from validomics.preparation.steps import FittedStep, Origins
 from validomics.preparation.treatment import Treatment, logs_alone
 
@@ -22,6 +28,7 @@ _WAY_ON = (
     "Give it in the training cohort's units. For another platform, train with harmonize set to "
     "'standardize' or 'combat', or recalibrate this model on a cohort with known outcomes"
 )
+_UNLIKE_THE_REST = "on another scale or level than the rest of its cohort"
 _NEW_COHORT = -1  # no training cohort has this number
 
 
@@ -140,12 +147,13 @@ class Screen:
         """The values, the steps that they still need, and the samples that cannot take those."""
         scale, reasons = self.treatment.scale, likeness.no_reasons(values.shape[1])
         if self.treatment.needs_cohort and len(values) >= MIN_FEATURES:
-            found = "log" if self.preparation.log2 else recognise(values)
+            odd = unlogged_among_logs(values)
+            odd = ~odd if odd.mean() > 0.5 else odd
+            reasons[odd] = _UNLIKE_THE_REST
+            found = "log" if self.preparation.log2 else recognise(values[:, ~odd])
             if found != scale:
-                reasons[unlike_scale(values, found)] = (
-                    "on another scale than the rest of its cohort"
-                )
                 if found != "log":
+                    reasons[unlike_scale(values, found)] = _UNLIKE_THE_REST
                     notes.append(f"The new samples' {NOUNS[found]} were normalised on their own.")
                     values = logs_alone(np.where(reasons == "", values, np.nan), found)
                 return values, self.steps[-1:], reasons
@@ -194,7 +202,7 @@ class Screen:
             odd = (profile.judge(wide[profile.positions]) != "") & (reasons == "")
         else:
             odd = likeness.far_from_the_rest(own) & (reasons == "")
-        reasons[odd] = "on another scale or level than the rest of its cohort"
+        reasons[odd] = _UNLIKE_THE_REST
         return np.where(reasons == "", own, np.nan)
 
 

@@ -80,8 +80,8 @@ class Profile:
         part = values[looked_at[at]]
         profile = cls(looked_at[at], _median(part, 1), spreads[at], 0.0, 0.0)
         levels, distances = profile.measure(part)
-        level = max(5 * float(_spread(levels, 0)), 1.25)
-        distance = max(float(_median(distances, 0) + 8 * _spread(distances, 0)), 2.0)
+        level = max(5 * float(_spread(levels, 0)), 1.5)
+        distance = max(float(_median(distances, 0) + 8 * _spread(distances, 0)), 2.5)
         if not trusted:
             return replace(profile, level=2 * level, distance=2 * distance)
         usual, far = (1.25 * np.nanquantile(np.abs([levels, distances]), 0.98, axis=1)).tolist()

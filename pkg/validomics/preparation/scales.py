@@ -98,9 +98,7 @@ def unlogged_among_logs(values: Floats) -> NDArray[np.bool_]:
 
 
 def unlike_scale(values: Floats, scale: str) -> NDArray[np.bool_]:
-    """Which samples' values cannot be on that scale. Logs are compared with each other."""
-    if scale == "log":
-        return unlogged_among_logs(values)
+    """Which samples' values cannot be on that linear scale."""
     largest = np.fmax.reduce(values, axis=0)
     unlike = largest <= 0
     if scale != "intensities":

@@ -113,8 +113,8 @@ class GeneSide:
             whose = "validation cohort" if cohort.name == "validation" else f"cohort {cohort.name}"
             if shift := profile.shift(values):
                 sentences.append(
-                    f"The {whose} is on another scale or level ({shift}), so its calibration "
-                    "fails; set harmonize to 'standardize' or 'combat'."
+                    f"The {whose} is on another scale or level ({shift}), so `predict` "
+                    "would refuse it; set harmonize to 'standardize' or 'combat'."
                 )
             elif (odd := profile.judge(values) != "").any():
                 sentences.append(
