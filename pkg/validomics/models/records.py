@@ -40,6 +40,10 @@ _RECORDS: dict[str, dict[str, str]] = {
     "discrimination.leave_pair_out": {"LeavePairOutAuc": "LeavePairOutAuc"},
     "files.cohort": {"Cohort": "Cohort"},
     "from_r.archives": {"FittedClassifier": "FittedClassifier"},
+    "from_r.learners": {
+        "ProbabilityCalibration": "ProbabilityCalibration",
+        "RPredictor": "RPredictor",
+    },
     "learners.features.attractors": {"Attractor": "Attractor", "AttractorScan": "AttractorScan"},
     "learners.features.predictor": {"FeaturePredictor": "FeaturePredictor"},
     "learners.features.rules": {
@@ -66,6 +70,7 @@ _RECORDS: dict[str, dict[str, str]] = {
         "Calibration": "Calibration",
     },
     "learners.mean_rank": {"MeanRankPredictor": "MeanRankPredictor"},
+    "learners.penalized.path": {"PenalizedPath": "PenalizedPath"},
     "learners.survival.predictors": {
         "RulePredictor": "RulePredictor",
         "WinnerPredictor": "WinnerPredictor",
