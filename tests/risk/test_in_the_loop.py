@@ -91,7 +91,7 @@ def test_the_genes_add_to_every_metric(result):
     assert (added.loc["validation"].loc[["auc_1", "scaled_brier_1"], "ci_low"] > 0).all()
     assert added.loc[("cv", "brier_1"), "estimate"] < 0
     assert (added.loc[(slice(None), "net_benefit_1"), "estimate"] > 0).all()
-    with pytest.raises(ValueError, match="only by 0.5, 1.0"):
+    with pytest.raises(ValueError, match=r"only by 0\.5, 1\.0"):
         result.decision_curve(horizon=2)
 
 
