@@ -22,6 +22,7 @@ nav:
       - vignettes/classifier.md
       - vignettes/sample-size.md
       - vignettes/survival.md
+      - vignettes/competing.md
       - vignettes/challenge.md
       - vignettes/arrays.md
       - "In R: the BCR/ABL fusion": vignettes/leukaemia.md
@@ -33,6 +34,7 @@ nav:
       - maqc.md
   - Survival:
       - prognosis.md
+      - risk.md
       - leaderboard.md
       - challenge.md
       - concordance.md

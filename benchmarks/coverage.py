@@ -197,7 +197,8 @@ def main() -> None:
         for figure, rows in table.groupby("figure", sort=False):
             width = (rows["high"] - rows["low"]).mean()
             covers = rows["truth"].between(rows["low"], rows["high"]).mean()
-            ratio, above = width / rows["released"].mean(), (rows["low"] > rows["chance"]).mean()
+            chance = rows["chance"].astype(float)
+            ratio, above = width / rows["released"].mean(), (rows["low"] > chance).mean()
             cells = f"{rows['truth'].mean():.2f} | {covers:.1%} | {width:.2f} | {ratio:.2f}"
             cells += f" | {above:.1%}"
             print(f"| {cell.about} | {cell.patients} | {figure} | {cells} |", flush=True)
