@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 import validomics as vo
 
@@ -42,3 +42,18 @@ def test_clinical_variables_reach_the_forest_and_its_baseline():
     assert result.added_value.confidence_interval().low > 0
     called = vo.predict(result.model, X.drop(columns="g3"), X[["g3"]])
     assert vo.auc(y, called["score"]).estimate > 0.95
+
+
+def test_classes_and_numbers_as_well_as_scikit_learn():
+    (X, _), (new, _) = crossed(200, 0), crossed(400, 1)
+    number, truth = (np.abs(table["g2"]) + table["g5"] / 2 for table in (X, new))
+    settings = {"min_samples_leaf": 3, "max_features": 3, "random_state": 0}
+
+    ours = vo.predict(vo.study(X, number, kind="continuous", **QUICK).model, new)["score"]
+    theirs = RandomForestRegressor(**settings).fit(X, number).predict(new)
+    assert np.mean((ours - truth) ** 2) < 1.1 * np.mean((theirs - truth) ** 2)
+
+    labels, truth = (np.digitize(values, [0.4, 1.1]) for values in (number, truth))
+    ours = vo.predict(vo.study(X, labels, kind="classes", **QUICK).model, new)["predicted"]
+    theirs = RandomForestClassifier(**settings).fit(X, labels).predict(new)
+    assert np.mean(ours == truth) > np.mean(theirs == truth) - 0.03
