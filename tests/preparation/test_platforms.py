@@ -183,7 +183,8 @@ def test_every_outcome_takes_counts_and_cohorts(sites, kind):
         result = vo.study(X, outcome, kind=kind, models=["ridge"], **options)
     assert result.estimate(by="cohorts").estimate > (0.1 if kind == "continuous" else 0.6)
     assert "read counts" in result.answer and "Leaving out each cohort" in result.answer
-    assert (before := result.predict(X)).reason.isna().all()
+    before = result.predict(X)
+    assert before.reason.isna().all()
 
     # On the cohort that it was recalibrated on, a model expects what was observed.
     if kind == "survival":
@@ -264,6 +265,13 @@ def test_probe_sets_and_versioned_ids_become_genes(sites):
     assert_allclose(vo.study(old[:60], y[:60], **QUICK).predict(new[60:]).score, direct)
 
 
+def test_the_models_of_a_saved_study_share_their_normalisation(sites):
+    result = vo.study(*sites[:2], **QUICK | {"classifiers": ["dlda", "lda"]})
+    first, *others = vo.load_study(result.to_bytes()).models.values()
+    assert others and all(model.steps[0] is first.steps[0] for model in others)
+    assert all(model.preparation is first.preparation for model in others)
+
+
 def test_a_layer_of_anndata(sites):
     from anndata import AnnData
     from scipy import sparse
@@ -302,6 +310,7 @@ def test_a_stated_scale_is_followed_and_checked(sites):
         ("have negative values", X - 1, {"scale": "counts"}),
         ("'P0' have no signal", X.mul(X.index != "P0", axis=0), {}),
         ("mixes scales", mixed, {}),
+        ("cannot hold read counts", np.log2(X + 1), {"scale": "counts"}),
         ("has 5, not the 10", X, {"harmonize": "combat", "cohorts": np.arange(90) < 5}),
     ]:
         with pytest.raises(ValueError, match=message):

@@ -59,7 +59,7 @@ class Dataset:
         left_out: The reason, by cohort and sample.
         notes: What was inferred, left out or filled in.
         treatment: The genes' scale and harmonisation, which the loop's steps carry out.
-        methods: Those of the notes that the answer repeats, as they change what was modelled.
+        methods: What is done to the genes, in sentences for the answer.
         sites: Where training is made of several cohorts, each sample's, among `site_labels`.
         gene_map: The gene of each feature, where an annotation gave them.
     """
@@ -154,7 +154,7 @@ def make_dataset(
         batches=batches,
         batch_labels=batch_labels,
         left_out=pd.concat({c.name: c.left_out for c in cohorts}, names=["cohort", "sample"]),
-        notes=(*notes, *methods, *group_notes),
+        notes=(*notes, *group_notes),
         treatment=treatment if preparation else _AS_GIVEN,
         methods=tuple(methods),
         sites=sites,

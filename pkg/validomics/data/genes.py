@@ -18,6 +18,7 @@ from validomics.preparation.scales import (
     NOUNS,
     TREATMENTS,
     recognise,
+    unlike_scale,
     unlogged_among_logs,
 )
 from validomics.preparation.treatment import HARMONIZATIONS, WAY_ON, Treatment, logs_alone
@@ -109,6 +110,8 @@ def _scales(
     for source, part, own in zip(sources, parts, found, strict=True):
         ids, scale = cohorts[source.cohort].ids[source.rows], first
         comparable = min(len(part), len(parts[0])) >= MIN_FEATURES
+        if asked.scale not in ("auto", "log") and not unlike_scale(part, first).all():
+            comparable = False  # what was stated stands wherever it can be true
         if comparable and own != found[0] and not (log2 and first == "log"):
             if asked.harmonize:
                 scale = own
@@ -146,6 +149,8 @@ def _require_fit(values: Floats, scale: str, ids: pd.Index, name: str) -> None:
             f"in {name}, the samples {listing(ids[bad])} have no signal as {NOUNS[scale]}; leave "
             "them out"
         )
+    if unlike_scale(values, scale).all():
+        raise ValueError(f"{name} cannot hold {NOUNS[scale]}: its values look like logs")
 
 
 def _on_logs(

@@ -21,6 +21,8 @@ from validomics.models.migrations import build
 from validomics.models.records import FORMAT_VERSION, stored_name
 
 _MANIFEST = "manifest.json"
+# Records of every feature, which all the models of a study hold. They contain no other record.
+_SHARED = {"Preparation", "LogCpm", "ComBat", "Standardized", "Ranked", "Profile"}
 
 Stored = TypeVar("Stored")
 
@@ -70,6 +72,7 @@ def _add(archive: zipfile.ZipFile, name: str, data: bytes | str) -> None:
 class _Writer:
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
+        self._shared: dict[int, tuple[int, Any]] = {}
 
     def encode(self, value: Any) -> Any:
         if isinstance(value, np.generic):
@@ -85,7 +88,11 @@ class _Writer:
             np.save(buffer, value, allow_pickle=False)
             _add(self._archive, name, buffer.getvalue())
             return {"type": "array", "file": name}
+        if id(value) in self._shared:
+            return {"type": "same", "number": self._shared[id(value)][0]}
         kind, parts = self._parts(value)
+        if kind in _SHARED:
+            self._shared[id(value)] = len(self._shared), value
         return {"type": kind, "fields": {key: self.encode(part) for key, part in parts.items()}}
 
     def _parts(self, value: Any) -> tuple[str, dict[str, Any]]:
@@ -122,6 +129,7 @@ class _Reader:
         self._archive, self._version = archive, version
         # Each array is read once, or a short manifest could fill the memory with copies.
         self._unread = {member.filename: member for member in archive.infolist()}
+        self._shared: list[Any] = []
         self._makers: dict[str, Any] = {
             "tuple": lambda items: tuple(items),
             "index": _index,
@@ -139,10 +147,17 @@ class _Reader:
         if node["type"] == "array":
             content = read_member(self._archive, self._unread.pop(node["file"]))
             return np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
+        if node["type"] == "same":
+            return self._shared[node["number"]]
         parts = {key: self.decode(part) for key, part in node["fields"].items()}
         if node["type"] in self._makers:
             return self._makers[node["type"]](**parts)
-        return parts if node["type"] == "dict" else build(self._version, node["type"], parts)
+        if node["type"] == "dict":
+            return parts
+        record = build(self._version, node["type"], parts)
+        if node["type"] in _SHARED:
+            self._shared.append(record)
+        return record
 
 
 def _index(names: list[Any], levels: list[Any]) -> pd.Index:

@@ -49,9 +49,7 @@ def assemble(
             )
     if gene_map is None:
         return data
-    return replace(
-        data, gene_map=gene_map, notes=(*data.notes, *notes), methods=(*notes, *data.methods)
-    )
+    return replace(data, gene_map=gene_map, methods=(*notes, *data.methods))
 
 
 def _known_batches(data: Dataset) -> Iterator[Codes]:

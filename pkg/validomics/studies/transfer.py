@@ -70,14 +70,14 @@ class Transfer(Evidence):
         summary, figures = self.summary, self.table["estimate"]
         if math.isnan(summary.estimate):
             return f"{how}, fewer than two could be scored, so there is no summary."
-        low, high = summary.confidence_interval()
-        text = (
-            f"{how}, the {self.label} runs from {figures.min():.2f} to {figures.max():.2f}, with a "
-            f"random-effects mean of {summary.estimate:.2f} (95% CI {low:.2f} to {high:.2f})"
-        )
+        text = f"{how}, the {self.label} runs from {figures.min():.2f} to {figures.max():.2f}"
         if summary.cohorts < 3:
-            return f"{text}; two cohorts give no interval for a new one."
-        return "{}; in a new cohort, expect {:.2f} to {:.2f}.".format(text, *summary.new_cohort())
+            return f"{text}; two cohorts are too few to say what a new one would give."
+        (low, high), new = summary.confidence_interval(), summary.new_cohort()
+        return (
+            f"{text}, with a random-effects mean of {summary.estimate:.2f} (95% CI {low:.2f} to "
+            f"{high:.2f}); in a new cohort, expect {new.low:.2f} to {new.high:.2f}."
+        )
 
 
 def across_cohorts(
