@@ -16,7 +16,7 @@ from validomics._core.engine_portable import instruction_sets
 from validomics.data import splits
 from validomics.data.outcomes import BinaryOutcome
 from validomics.learners.grid import kernels
-from validomics.learners.grid.engine import Engine
+from validomics.learners.grid.engine import Engine, aucs
 from validomics.learners.grid.grid import CLASSIFIERS, SELECTORS, make_grid
 from validomics.learners.grid.learner import fit_predictor
 from validomics.learners.grid.selection import select
@@ -222,3 +222,10 @@ def test_svms_whose_kernels_fade_as_features_are_added(build, n):
     np.testing.assert_allclose(scores, expected, atol=3e-3)
     alone = replace(engine, grid=make_grid("bss_wss", "svm2", engine.grid.sizes, 30))
     assert np.array_equal(alone.fit(weights, inner[:0], rows[:40]).scores[:, 0], scores[:, 1])
+
+
+def test_sorting_large_folds_gives_the_bits_of_counting_pairs():
+    rng = np.random.default_rng(0)
+    scores, copies = rng.normal(size=(3, 900, 2)).round(1), rng.integers(-2, 3, (3, 900), np.int32)
+    copies[2] = copies[2].clip(0)
+    np.testing.assert_array_equal(aucs(scores, copies), kernels.compiled.fold_aucs(scores, copies))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -127,7 +128,15 @@ class OutOfBag(Evidence):
     ranks: NDArray[Any]
 
     def estimate(self, metric: Metric, model: int) -> Estimate:
-        return lpo_auc(self.positive, self.ranks[:, model], self.counts, self.groups)
+        # The best of a small grid often ranks exactly as one of its members, and pairs are dear.
+        ranks = np.ascontiguousarray(self.ranks[:, model])
+        if (key := hashlib.blake2b(ranks.data).digest()) not in self._estimates:
+            self._estimates[key] = lpo_auc(self.positive, ranks, self.counts, self.groups)
+        return self._estimates[key]
+
+    @cached_property
+    def _estimates(self) -> dict[bytes, Estimate]:
+        return {}
 
     def compare(self, metric: Metric, a: int, b: int | None, baseline: int = 0) -> Comparison:
         second = np.zeros_like(self.ranks[:, a]) if b is None else self.ranks[:, b]

@@ -19,7 +19,8 @@ from validomics.studies.result import Study
 from validomics.studies.study_models import default_bootstraps, plan_study, with_grid_note
 from validomics.studies.summary import summarise
 
-_MOST_SECONDS = 1800  # for the bootstrap's pairs, which grow with the square of the cohort
+# The bootstrap's pairs grow with the square of the cohort.
+_MOST_PAIRS, _MOST_SECONDS = 200_000_000, 1800
 
 
 def study(
@@ -168,19 +169,19 @@ def _cohorts(
 
 def _bootstraps(plan: Plan, asked: int | None) -> int:
     outcome = plan.data.training.outcome
-    if asked is None:
-        asked = default_bootstraps(plan)
-    if not (count := as_count(asked, "bootstraps")):
+    count = default_bootstraps(plan) if asked is None else as_count(asked, "bootstraps")
+    if not count:
         return 0
     if outcome.kind != "binary":
         raise ValueError("the leave-pair-out bootstrap is for yes/no outcomes; drop `bootstraps`")
     positives = outcome.counts["positives"]
+    pairs = positives * (len(outcome) - positives)
     seconds = len(plan.names) * lpo_cost(positives, len(outcome) - positives, count).seconds
-    if seconds > _MOST_SECONDS:
+    if pairs > _MOST_PAIRS or seconds > _MOST_SECONDS:
         raise ValueError(
-            f"the leave-pair-out bootstrap compares every pair of {len(outcome):,} samples in "
-            f"each of {count:,} replicates, which would take about {seconds / 60:,.0f} minutes "
-            "beyond the fits. Set `bootstraps` to 0: the default interval does not need it"
+            f"the leave-pair-out bootstrap compares every pair of {len(outcome):,} samples, "
+            f"{pairs:,} pairs in each of {count:,} replicates, which is too slow. Set "
+            "`bootstraps` to 0: the default interval does not need it"
         )
     return count
 

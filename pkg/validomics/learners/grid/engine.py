@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from validomics._core.auc import auc_and_influence
 from validomics.base.inputs import Codes, Floats, Ints
 from validomics.data.labels import Flags
 from validomics.learners.grid import kernels
@@ -19,6 +20,7 @@ from validomics.learners.grid.selection import Signatures, select
 
 # Mean AUCs that differ by less than this are equal but for rounding.
 _TIE = 1e-12
+_SORT_COST = 250  # for each case, in units of a quarter of a pair
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,7 +170,21 @@ class Engine:
 def aucs(scores: Floats, signed_copies: Ints) -> Floats:
     """AUCs by fold and model (any shape), from fold × case × model. NaN where a class is absent."""
     flat = np.ascontiguousarray(scores).reshape(*scores.shape[:2], -1)
-    return kernels.compiled.fold_aucs(flat, signed_copies).reshape(len(scores), *scores.shape[2:])
+    cases, models = flat.shape[1:]
+    # Counting pairs serves eight models at a stroke, but grows with the square of the cases.
+    counted = cases * (1 + models / 8) < _SORT_COST * models
+    found = (kernels.compiled.fold_aucs if counted else _sorted_aucs)(flat, signed_copies)
+    return found.reshape(len(scores), *scores.shape[2:])
+
+
+def _sorted_aucs(scores: Floats, signed_copies: Ints) -> Floats:
+    found = np.full((len(scores), scores.shape[2]), np.nan)
+    for fold, copies in enumerate(signed_copies):
+        rows = np.repeat(np.arange(len(copies)), np.abs(copies))
+        if (positive := copies[rows] > 0).any() and not positive.all():
+            by_model = np.ascontiguousarray(scores[fold, rows].T)
+            found[fold] = [auc_and_influence(positive, own)[0] for own in by_model]
+    return found
 
 
 def _choose(inner_auc: Floats) -> Codes:
