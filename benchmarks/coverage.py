@@ -6,6 +6,7 @@
 import argparse
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,8 @@ from validomics.risk.status import Status
 
 NEW_PATIENTS = 6000
 DLDA = {"selectors": "welch", "classifiers": "dlda", "sizes": [2, 5, 10, 20], "bootstraps": 0}
-HORIZON = 0.7
+HORIZON = 1
+RISKS = ("brier", "calibration_slope", "observed_over_expected", "net_benefit")
 OF_RISKS = "brier", "scaled_brier", "calibration_slope", "observed_over_expected", "net_benefit"
 
 
@@ -63,7 +65,7 @@ CELLS = {
         {"models": "grid", "bootstraps": 0},
         share=1 / 3,
     ),
-    "default": Cell("the default", 80, SMALL, {"models": "blend"}),
+    "default": Cell("the default", 80, SMALL, {"models": "blend"}, ("auc", *RISKS, "ppv", "npv")),
     "lasso": Cell("lasso", 80, SMALL, {"models": "lasso"}),
     "probabilities": Cell(
         "probabilities, the default",
@@ -78,6 +80,13 @@ CELLS = {
         SURVIVAL,
         {"models": [], "horizons": HORIZON},
         tuple(f"{name}_{HORIZON}" for name in ("auc", *OF_RISKS)),
+    ),
+    "horizon": Cell(
+        "Cox, risks by a horizon",
+        150,
+        SURVIVAL,
+        COX | {"horizons": [HORIZON]},
+        tuple(f"{name}_{HORIZON}" for name in ("auc", *RISKS)),
     ),
     "classes": Cell(
         "three classes, the default",
@@ -111,8 +120,15 @@ def true_value(figure: str, result, new, model: str | None = None) -> float:
         )
         return with_genes - without
     table = result.predict(new.X, new.clinical, model=model)
+    kept = table["reason"].isna().to_numpy()
+    table, new = (
+        table[kept],
+        SimpleNamespace(**{k: v[kept] for k, v in vars(new).items() if v is not None}),
+    )
     if result.metric(figure).needs_calibration and result.kind in ("binary", "survival"):
         return true_risk_figure(figure.removesuffix(f"_{HORIZON}"), result, new, table)
+    if figure.removesuffix(f"_{HORIZON}") in (*RISKS, "ppv", "npv") or figure == f"auc_{HORIZON}":
+        return true_of_risks(figure.removesuffix(f"_{HORIZON}"), result, new, table)
     if figure == "concordance":
         return vo.concordance(new.time, new.event, table["score"].to_numpy()).estimate
     if figure == "auc" and result.kind == "binary":
@@ -140,6 +156,25 @@ def true_risk_figure(name: str, result, new, table: pd.DataFrame) -> float:
         return vo.predictive_values(new.y, risks.to_numpy(), cut)["estimate"][name]
     more = [cut] * (name == "net_benefit")
     return float(getattr(measures, name)(status, risks.to_numpy(), *more).value)
+
+
+def true_of_risks(figure: str, result, new, table: pd.DataFrame) -> float:
+    if result.kind == "survival":
+        suffix, threshold = "_at", result.scoring.thresholds[0]
+        given, how = (new.time, new.event, table[f"risk_{HORIZON}"]), {"horizon": HORIZON}
+    else:
+        suffix, threshold = "", result.model.threshold
+        given, how = (new.y, table["probability"]), {}
+    if figure in ("ppv", "npv"):
+        called = table["probability"].to_numpy() > threshold
+        return new.y[called].mean() if figure == "ppv" else 1 - new.y[~called].mean()
+    if figure == "net_benefit":
+        curve = getattr(vo, figure + suffix)(*given, thresholds=[threshold], **how)
+        return curve.table["net_benefit"].iloc[0]
+    if figure in ("auc", "brier"):
+        return getattr(vo, figure + suffix)(*given, **how).estimate
+    check = getattr(vo, "calibration" + suffix)(*given, **how)
+    return (check.slope if figure == "calibration_slope" else check.observed_over_expected).estimate
 
 
 def released_width(figure: str, result) -> float:
