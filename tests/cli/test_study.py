@@ -61,7 +61,7 @@ def test_a_second_cohort_with_every_extra_and_awkward_names(data, tmp_path):
     assert study(options, "xTraining.csv sTraining.csv") == 0
     page = (tmp_path / "out/report.html").read_text()
     for heading in ("Batches", "Permutation test", "Gene stability", "Pathways", "Would more"):
-        assert f"<h2>{heading}" in page
+        assert f"<summary>{heading}" in page
     assert "<b>" not in page
     assert "=&lt;b&gt;" in page
     assert "http" not in page
@@ -74,7 +74,7 @@ def studied(monkeypatch):
     """The studies that the command would have written."""
     found = []
     monkeypatch.setattr(
-        "validomics.cli.study.write_study", lambda result, *_, **__: found.append(result)
+        "validomics.cli.analysis.write_analysis", lambda result, *_, **__: found.append(result)
     )
     return found
 

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from validomics.challenge.plots import MODELS_SHOWN
-from validomics.challenge.result import Leaderboard
 from validomics.challenge.submissions import Rejection
-from validomics.reporting.page import Page
+from validomics.reporting.page import Files, Page
 from validomics.survival.follow_up import METHODS
+
+if TYPE_CHECKING:
+    from validomics.challenge.result import Leaderboard
 
 _HEADINGS = {
     "concordance": "C",
@@ -49,14 +51,15 @@ def result_files(
     rejected: Sequence[Rejection] = (),
     notes: Sequence[str] = (),
     settings: Mapping[str, Any] | None = None,
-) -> dict[str, pd.DataFrame | str]:
+    figures: str | None = None,
+) -> Files:
     """Every table that the run has, and the report, by file name."""
     parts = {"leaderboard": board.table} | {name: getattr(board, name) for name in _TABLE_NAMES}
     if board.null_scores is not None:
         parts["null_scores"] = pd.DataFrame({"concordance": board.null_scores})
     parts["rejected"] = _rejections(rejected, detailed=True)
-    tables = {f"{name}.csv": table for name, table in parts.items() if table is not None}
-    return {**tables, "report.html": _report(board, rejected, notes, settings or {})}
+    page = _report(board, rejected, notes, settings or {}, figures)
+    return page.files({name: table for name, table in parts.items() if table is not None})
 
 
 def _report(
@@ -64,9 +67,10 @@ def _report(
     rejected: Sequence[Rejection],
     notes: Sequence[str],
     settings: Mapping[str, Any],
-) -> str:
+    figures: str | None,
+) -> Page:
     """The organiser's report, which shows every test set."""
-    page = Page("Leaderboard", board.summary())
+    page = Page("Leaderboard", board.answer, figures)
     phases = board.settings.get("phases")
     where = f"the {phases[-1]} set: " if phases else ""
     page.notes(
@@ -101,10 +105,10 @@ def _report(
         )
         page.table(board.anova.rename(columns={"variance_explained": "explained", "f": "F"}))
     page.settings({**settings, **board.settings})
-    return page.html()
+    return page
 
 
-def live_page(board: Leaderboard, rejected: Sequence[Rejection]) -> str:
+def live_page(board: Leaderboard, rejected: Sequence[Rejection]) -> Page:
     """The page for entrants. `board` must be made from the live patients alone.
 
     It holds rounded scores and no counts of events or pairs, patient IDs, cell values or paths.
@@ -121,7 +125,7 @@ def live_page(board: Leaderboard, rejected: Sequence[Rejection]) -> str:
         page.figure(rounded.plot("history"), "Each submission's score, and the best so far.")
     page.table(_ranking(board, _LIVE_COLUMNS))
     _add_rejections(page, rejected, detailed=False)
-    return page.html()
+    return page
 
 
 def _ranking(board: Leaderboard, columns: Sequence[str]) -> pd.DataFrame:

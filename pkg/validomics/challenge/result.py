@@ -95,17 +95,27 @@ class Leaderboard:
         limits = intervals(table["concordance"], table["se"], self.df, self.effective_size, level)
         return pd.DataFrame(limits, table.index, ["ci_low", "ci_high"])
 
-    def plot(self, kind: str = "scores") -> Plot:
-        """Draw `scores`, `null`, `ranks`, `communities`, `sets`, `history` or `subgroups`."""
+    def plot(self, which: str = "scores", *, kind: str | None = None) -> Plot:
+        """Draw `scores`, `null`, `ranks`, `communities`, `sets`, `history` or `subgroups`.
+
+        `kind` is another name for `which`.
+        """
         from validomics.challenge.plots import draw
 
-        return draw(self, kind)
+        return draw(self, kind or which)
 
-    def write_report(self, folder: FilePath, overwrite: bool = False) -> None:
-        """Write the CSV tables and `report.html` into a folder."""
+    def write_report(
+        self, folder: FilePath, overwrite: bool = False, *, figures: str | None = None
+    ) -> None:
+        """Write the CSV tables and `report.html`; with `figures`, "svg" or "pdf", those too."""
         from validomics.challenge.report import result_files
 
-        write_results(folder, result_files(self), overwrite)
+        write_results(folder, result_files(self, figures=figures), overwrite)
+
+    @property
+    def answer(self) -> str:
+        """The result in words."""
+        return self.summary()
 
     def summary(self) -> str:
         """Which model is best, whether its lead is real, and what the crowd scores."""

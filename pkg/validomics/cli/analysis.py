@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import validomics as vo
 from validomics.base.extras import install_advice
+from validomics.cli.enrich import add_pathway_options
 from validomics.cli.options import add_run_options
 
 if TYPE_CHECKING:
@@ -61,6 +62,33 @@ def add_design_options(parser: argparse.ArgumentParser) -> None:
     add("--learning-curve", action="store_true", help="find out whether more patients would help")
     add_run_options(parser)
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+
+
+def add_report_options(parser: argparse.ArgumentParser) -> None:
+    add_pathway_options(parser)
+    add = parser.add_argument
+    add("--by-gene", action="store_true", help="with --sets, map to genes before the analysis too")
+    add("--figures", choices=("svg", "pdf"), help="also write each figure to a file, for a paper")
+
+
+def gene_annotation(arguments: argparse.Namespace) -> str | None:
+    """The annotation by which the analysis itself maps features to genes."""
+    if arguments.by_gene and not arguments.annotation:
+        raise ValueError("--by-gene needs --annotation")
+    return arguments.annotation if arguments.by_gene or arguments.sets is None else None
+
+
+def report_options(arguments: argparse.Namespace, X: pd.DataFrame | None) -> dict[str, Any]:
+    """The pathways load now, so that identifiers that don't match stop the run before it starts."""
+    if arguments.sets is None:
+        return {"figures": arguments.figures}
+    if X is None:
+        raise ValueError("--sets needs an expression matrix")
+    from validomics.pathways.enrichment import make_background
+
+    sets = make_background(arguments.sets, X.columns, arguments.annotation).sets
+    annotation = None if arguments.by_gene else arguments.annotation
+    return {"figures": arguments.figures, "gene_sets": sets, "annotation": annotation}
 
 
 def _folds(text: str) -> int | Path:
@@ -135,10 +163,8 @@ def analyse(
     return replace(result, notes=every_note, settings=result.settings | given), learning
 
 
-def write_analysis(
-    result: vo.Evaluation, folder: Path, files: Mapping[str, pd.DataFrame | str | bytes]
-) -> None:
-    """Write a report's files with the saved result and its model, and say what was found."""
+def write_analysis(result: vo.Study | vo.Prognosis, folder: Path, **report: Any) -> None:
+    """Write the report, the saved result and its model, and say what was found."""
     from validomics.files.writing import write_results
 
     stored: dict[str, Any] = {"study.vos": result.to_bytes()}
@@ -146,7 +172,7 @@ def write_analysis(
         stored["model.vom"] = result.model.to_bytes()
     if result.folds is not None:
         stored["splits.csv"] = result.folds.rename_axis("sample").add_prefix("repeat_")
-    write_results(folder, {**files, **stored}, overwrite=True)
+    write_results(folder, result.report_files(**report) | stored, overwrite=True)
     for name in _CHECKPOINTS:
         (folder / name).unlink(missing_ok=True)
     print(f"{result!r}\nReport: {folder / 'report.html'}")

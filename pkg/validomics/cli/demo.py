@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 
 import validomics as vo
+from validomics.cli.analysis import write_analysis
 from validomics.cli.options import add_output_options, add_run_options
-from validomics.cli.study import write_study
 
 _ENDPOINTS = {"er": "ER status", "high_grade": "high grade", "nodes": "node status"}
 _CLINICAL = ["age", "size", "nodes", "grade", "er"]
@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> None:
         result = vo.study(
             X[~held_back], y[~held_back], validation, bootstraps=arguments.bootstraps, **how
         )
-        write_study(result, arguments.output / column)
+        write_analysis(result, arguments.output / column)
 
     print("\n== relapse-free survival", flush=True)
     outlook = vo.prognosis(

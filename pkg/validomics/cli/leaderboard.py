@@ -92,7 +92,7 @@ def run(arguments: argparse.Namespace) -> None:
     files = {} if a.live else _final_files(challenge, a)
     if a.live or challenge.has_live_phase:
         board, rejected, notes = challenge.live_board(a.method, a.horizon)
-        files["live.html"] = report.live_page(board, rejected)
+        files["live.html"] = report.live_page(board, rejected).html()
         if a.live:
             _show(board, rejected, notes)
     write_results(a.output, files, a.overwrite)

@@ -12,12 +12,16 @@ from validomics.files.writing import check_file, holding_folder
 
 # The tables that a command may write. The writer would refuse to replace an input in any case;
 # these let the refusal come before the work.
+_ANALYSIS = (
+    "added_metrics added_value adjusted_ratios batches characteristics cohort_matrix cohorts "
+    "contrasts learning_curve left_out metrics models pathways permutations predictions signature "
+    "splits"
+)
 _TABLES = {
-    "study": "added_value batches best calibration clinical congruence contrasts information "
-    "learning_curve models pathways performance permutations predictions rmse roc signature "
-    "sizes splits stability",
-    "prognosis": "added_value folds genes leaderboard models predictions splits "
-    "survival_curves learning_curve",
+    "study": f"{_ANALYSIS} best calibration clinical comparison confusion congruence information "
+    "performance risk_groups rmse roc sizes stability",
+    "prognosis": f"{_ANALYSIS} baseline_hazard folds genes leaderboard proportional_hazards "
+    "survival_curves",
     "leaderboard": "anova consistency history leaderboard null_scores random_communities "
     "rejected set_scores subgroup_scores subsample_ranks top_communities",
     "challenge": "leaderboard rejected",

@@ -43,7 +43,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--clinical", type=names, default=[], metavar="A,B", help="the clinical columns")
     add("--categorical", type=names, default=[], metavar="A,B", help="those coded as numbers")
     analysis.add_scale_options(parser)
-    add("--annotation", metavar="TABLE", help="maps probe sets or Ensembl IDs to genes")
     add("--copy-number", type=Path, metavar="FILE", help="log ratios, for genomic instability")
     add_reading_options(parser)
     add_survival_options(parser)
@@ -71,6 +70,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         add(f"--{role}", default=role, metavar="COLUMN", help=f"{meaning}, for winner")
     add("--size-limit", type=float, default=30, metavar="X", help="for winner (default: 30 mm)")
 
+    analysis.add_report_options(parser)
     analysis.add_design_options(parser)
     add_output_options(parser, "prognosis")
 
@@ -78,9 +78,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     _check_options(arguments)
     training, validation, notes = _read(arguments)
+    report = analysis.report_options(arguments, training["expression"])
+    training["annotation"] = analysis.gene_annotation(arguments)
     columns = arguments.profile_genes, arguments.profile_values
     passed_on = [
-        "annotation",
         "compare",
         "top_genes",
         "instability_threshold",
@@ -111,12 +112,12 @@ def run(arguments: argparse.Namespace) -> None:
         covariates=training["clinical"],
         batches=training["batches"],
         cohorts=training["cohorts"],
-        annotation=arguments.annotation,
+        annotation=training["annotation"],
     )
     result, learning = analysis.analyse(arguments, recipe, curve, notes)
     outcome = {name: str(training[name].name) for name in ("time", "event")}
     result = replace(result, settings=outcome | result.settings)
-    analysis.write_analysis(result, arguments.output, result.report_files(learning))
+    analysis.write_analysis(result, arguments.output, learning_curve=learning, **report)
 
 
 def _headline(

@@ -17,7 +17,6 @@ from validomics.cli.cohorts import (
     load_cohort,
     validation_files,
 )
-from validomics.cli.enrich import add_pathway_options
 from validomics.cli.options import add_output_options, add_reading_options, names
 
 if TYPE_CHECKING:
@@ -57,38 +56,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--sizes", type=_sizes, metavar="2-15", help="signature sizes (default: 2,5,…,41)")
     add("--bootstraps", type=int, metavar="N", help="of MAQC-II's leave-pair-out bootstrap")
-    add_pathway_options(parser)
-    parser.add_argument(
-        "--by-gene", action="store_true", help="with --sets, map to genes before the study too"
-    )
+    analysis.add_report_options(parser)
     analysis.add_design_options(parser)
     add_output_options(parser, "study")
 
 
 def run(arguments: argparse.Namespace) -> None:
     training, more, notes = _read(arguments)
-    gene_sets = _gene_sets(arguments, training["X"].columns)
+    report = analysis.report_options(arguments, training["X"])
     passed_on = ("kind", "positive", "models", "selectors", "classifiers", "sizes")
     training |= {name: getattr(arguments, name) for name in passed_on}
-    if arguments.by_gene or arguments.sets is None:
-        training["annotation"] = arguments.annotation
+    training["annotation"] = analysis.gene_annotation(arguments)
     recipe = partial(vo.study, **training, **more, bootstraps=arguments.bootstraps)
     result, curve = analysis.analyse(
         arguments, recipe, partial(vo.learning_curve, **training), notes
     )
-    write_study(result, arguments.output, gene_sets, arguments.annotation, curve)
-
-
-def write_study(
-    result: vo.Study,
-    folder: Path,
-    gene_sets: Any = None,
-    annotation: Any = None,
-    curve: vo.LearningCurve | None = None,
-) -> None:
-    from validomics.reporting.study_report import study_files
-
-    analysis.write_analysis(result, folder, study_files(result, gene_sets, annotation, curve))
+    analysis.write_analysis(result, arguments.output, learning_curve=curve, **report)
 
 
 def _read(arguments: argparse.Namespace) -> tuple[dict[str, Any], dict[str, Any], list[str]]:
@@ -128,14 +111,3 @@ def _inputs(arguments: argparse.Namespace, cohort: Cohort, patients: str | None)
         "groups": analysis.groups_of(arguments, table, patients),
         "covariates": table[covariates] if covariates else None,
     }
-
-
-def _gene_sets(arguments: argparse.Namespace, features: Any) -> Any:
-    """Load the pathways now, so that identifiers that don't match stop the run before it starts."""
-    if arguments.sets is None:
-        if arguments.by_gene and not arguments.annotation:
-            raise ValueError("--by-gene needs --annotation")
-        return None
-    from validomics.pathways.enrichment import make_background
-
-    return make_background(arguments.sets, features, arguments.annotation).sets

@@ -26,6 +26,7 @@ _STYLE: Any = {
     "axes.titlesize": 10,
     "font.size": 9,
     "legend.frameon": False,
+    "pdf.fonttype": 42,  # journals turn down the default, Type 3
     "svg.hashsalt": "validomics",
     "text.parse_math": False,  # a $ in a user's name stays a $
 }

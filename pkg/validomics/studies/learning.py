@@ -12,9 +12,11 @@ import pandas as pd
 from validomics.base.estimates import critical_value
 from validomics.base.inputs import Floats
 from validomics.base.messages import with_article
+from validomics.files.writing import FilePath, write_results
 
 if TYPE_CHECKING:
     from validomics.reporting.figures import Plot
+    from validomics.reporting.page import Page
 
 
 @dataclass(frozen=True, repr=False)
@@ -141,12 +143,44 @@ class LearningCurve:
     def to_frame(self) -> pd.DataFrame:
         return self.table
 
-    def plot(self) -> Plot:
-        from validomics.reporting.study_plots import plot_learning_curve
+    def plot(self, which: str = "learning_curve") -> Plot:
+        """Draw the curve, which is its only figure."""
+        from validomics.reporting.learning_plot import plot_learning_curve
 
-        return plot_learning_curve(self)
+        if which != "learning_curve":
+            raise ValueError(f"which must be 'learning_curve'; got {which!r}")
+        seen, labels = self.table["training_size"], {self.metric: self.label}
+        if self.table["error_rate"].notna().any():
+            labels["error_rate"] = "Error rate"
+        fit = self.predict(np.linspace(seen.min(), 2 * seen.max(), 200))
+        return plot_learning_curve(fit, self.table, self.subsamples, labels)
+
+    def write_report(
+        self, folder: FilePath, overwrite: bool = False, *, figures: str | None = None
+    ) -> None:
+        """Write `report.html` and the table; with `figures`, "svg" or "pdf", the figure too."""
+        from validomics.reporting.page import Page
+
+        self.show_on(page := Page("Would more patients help?", self.answer, figures))
+        write_results(folder, page.files({"learning_curve": self.table}), overwrite)
+
+    def show_on(self, page: Page) -> None:
+        """Add the figure to a report, with the patients that the next targets need."""
+        caption = (
+            "The whole procedure on subsamples. They share patients, so the band adds the "
+            "uncertainty of this one cohort to that of the fit."
+        )
+        page.figure(self.plot(), caption, "learning_curve")
+        now = self.predict(self.table["training_size"].max())[self.metric].iloc[0]
+        targets = [step / 20 for step in range(20) if step / 20 > max(now, self.chance)]
+        page.notes(repr(self.patients_needed(target)) for target in targets[:2])
 
     def __repr__(self) -> str:
+        return self.answer
+
+    @property
+    def answer(self) -> str:
+        """The fit in words."""
         now = self.table["training_size"].max()
         fitted = self.predict([now, 2 * now])[self.metric].to_numpy()
         return (

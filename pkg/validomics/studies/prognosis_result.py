@@ -8,19 +8,16 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from validomics.base.estimates import Comparison
-from validomics.base.inputs import listing
-from validomics.files.writing import FilePath, write_results
 from validomics.studies.answer import prognosis_answer
-from validomics.studies.evaluation import Evaluation
+from validomics.studies.reported import Reported
 
 if TYPE_CHECKING:
     from validomics.challenge.leaderboard import Leaderboard
     from validomics.reporting.figures import Plot
-    from validomics.studies.learning import LearningCurve
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Prognosis(Evaluation):
+class Prognosis(Reported):
     """Prognostic models, compared. It has the attributes and methods of `Evaluation` too.
 
     Attributes:
@@ -60,41 +57,22 @@ class Prognosis(Evaluation):
     def to_frame(self) -> pd.DataFrame:
         return self.table.copy()
 
-    def plot(self, which: str = "models") -> Plot:
-        """Draw one of: models, survival."""
-        from validomics.reporting.prognosis_plots import plot_models
-
-        if which not in (known := ("models", "survival")):
-            raise ValueError(f"which must be one of {listing(known)}; got {which!r}")
-        return plot_models(self) if which == "models" else self.plot_survival()
-
     def plot_survival(self) -> Plot:
         """Kaplan-Meier curves of the two compared models' risk groups."""
-        from validomics.reporting.prognosis_plots import plot_survival
+        return self.plot("survival")
 
-        return plot_survival(self.survival_curves)
-
-    def write_report(self, folder: FilePath, overwrite: bool = False) -> None:
-        """Write `report.html`, and the tables as CSV."""
-        write_results(folder, self.report_files(), overwrite)
-
-    def report_files(self, curve: LearningCurve | None = None) -> dict[str, pd.DataFrame | str]:
-        from validomics.reporting.prognosis_report import report
-
+    def _tables(self) -> dict[str, pd.DataFrame | None]:
         cohorts = {"cross-validation": self.predictions, "validation": self.validation_predictions}
         predictions = {name: frame for name, frame in cohorts.items() if frame is not None}
-        files = {
-            "report.html": report(self),
-            "models.csv": self.table,
-            "added_value.csv": self.comparisons(),
-            "leaderboard.csv": self.leaderboard.table,
-            "folds.csv": self.fold_concordance,
-            "predictions.csv": pd.concat(predictions, names=["cohort", "patient"]),
-            "survival_curves.csv": self.survival_curves,
+        return {
+            "models": self.table,
+            "added_value": self.comparisons(),
+            "leaderboard": self.leaderboard.table,
+            "folds": self.fold_concordance,
+            "predictions": pd.concat(predictions, names=["cohort", "patient"]),
+            "survival_curves": self.survival_curves,
+            "genes": self.gene_ranking,
         }
-        if self.gene_ranking is not None:
-            files["genes.csv"] = self.gene_ranking
-        return files | ({} if curve is None else {"learning_curve.csv": curve.table})
 
     def comparisons(self) -> pd.DataFrame:
         """The added value under CV and on each independent cohort, a row each."""

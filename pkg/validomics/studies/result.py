@@ -3,25 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import pandas as pd
 
-from validomics.base.inputs import listing
 from validomics.files.source import FilePath
-from validomics.files.writing import claim_folder, write_results
 from validomics.models import archive
 from validomics.studies.answer import study_answer
-from validomics.studies.evaluation import Evaluation
 from validomics.studies.prognosis_result import Prognosis
-
-if TYPE_CHECKING:
-    from validomics.reporting.figures import Plot
-    from validomics.studies.learning import LearningCurve
+from validomics.studies.reported import Reported
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Study(Evaluation):
+class Study(Reported):
     """How well an outcome can be predicted, and how sure that figure is.
 
     It has the attributes and methods of `Evaluation` too. A part that does not apply is None.
@@ -80,36 +74,19 @@ class Study(Evaluation):
     def to_frame(self) -> pd.DataFrame:
         return self.table
 
-    def plot(self, which: str = "models") -> Plot:
-        """Draw one of: models, information, sizes, roc, variance, calibration, permutation."""
-        from validomics.reporting.study_plots import FIGURES
-
-        if which not in FIGURES:
-            raise ValueError(f"which must be one of {listing(FIGURES, 10)}; got {which!r}")
-        return FIGURES[which](self)
-
-    def write_report(
-        self,
-        folder: FilePath,
-        overwrite: bool = False,
-        *,
-        gene_sets: Any = None,
-        annotation: Any = None,
-        learning_curve: LearningCurve | None = None,
-    ) -> None:
-        """Write the tables as CSV and `report.html` into a folder.
-
-        Args:
-            folder: Made if it is absent.
-            overwrite: Replace what an earlier run left there.
-            gene_sets: Add the signatures' pathways, from any collection that `enrich` takes.
-            annotation: The map from features to those sets' genes, as for `enrich`.
-            learning_curve: Add this curve.
-        """
-        from validomics.reporting.study_report import study_files
-
-        claim_folder(folder, overwrite)
-        write_results(folder, study_files(self, gene_sets, annotation, learning_curve), overwrite)
+    def _tables(self) -> dict[str, pd.DataFrame | None]:
+        stability = self.stability[self.stability.max(axis=1) > 0]
+        order = (-stability.mean(axis=1)).argsort(kind="stable")
+        rmse = None if self.rmse is None else self.rmse.dropna().rename_axis("by").to_frame()
+        same = ("clinical", "roc", "performance", "calibration", "predictions", "confusion")
+        return {name: getattr(self, name) for name in (*same, "comparison")} | {
+            "models": self.table,
+            "best": self.best.to_frame().T,
+            "rmse": rmse,
+            "sizes": self.by_size,
+            "information": None if self.information is None else self.information.to_frame(),
+            "stability": stability.iloc[order],
+        }
 
     def __repr__(self) -> str:
         size = int(self.comparison.loc[self.headline, "size"])

@@ -4,21 +4,11 @@ from __future__ import annotations
 
 from pathlib import Path
 
-import jinja2
-
 from validomics.challenge.report import live_page
 from validomics.challenge.rerun.contest import Contest
 from validomics.challenge.rerun.entries import Entry
 from validomics.files.writing import write_results
 from validomics.reporting.page import Page
-
-_LINKS = jinja2.Template(
-    """<h2>Source</h2>
-<ul>{% for name, file in files.items() %}
-<li><a href="{{ file }}">{{ name }}</a></li>{% endfor %}</ul>
-""",
-    autoescape=True,
-)
 
 
 def publish(folder: Path, contest: Contest, live_set: str) -> None:
@@ -27,13 +17,13 @@ def publish(folder: Path, contest: Contest, live_set: str) -> None:
         board = contest.unlimited_board([live_set], subsamples=0, permutations=0, communities=0)
         page = live_page(board, contest.rejected)
     else:
-        waiting = Page("Live leaderboard", "No entry has been scored yet.")
-        waiting.notes(f"{rejection.model}: {rejection.cause}" for rejection in contest.rejected)
-        page = waiting.html()
-    names = {entry.name: _file_name(entry) for entry in contest.entries}
-    links = _LINKS.render(files=names) if names else ""
+        page = Page("Live leaderboard", "No entry has been scored yet.")
+        page.notes(f"{rejection.model}: {rejection.cause}" for rejection in contest.rejected)
+    if contest.entries:
+        page.section("Source")
+        page.links({entry.name: _file_name(entry) for entry in contest.entries})
     files = {_file_name(entry): entry.source() for entry in contest.entries}
-    files["index.html"] = page.replace("</body>", f"{links}</body>")
+    files["index.html"] = page.html()
     write_results(folder, files, overwrite=True)
     for withdrawn in folder.glob("source-*.txt"):
         if withdrawn.name not in files:

@@ -27,11 +27,14 @@ class ChallengeResult(Leaderboard):
     predictions: pd.DataFrame
     rejected: pd.DataFrame
 
-    def write_report(self, folder: FilePath, overwrite: bool = False) -> None:
+    def write_report(
+        self, folder: FilePath, overwrite: bool = False, *, figures: str | None = None
+    ) -> None:
         """Write the CSV tables and `report.html`, all for the organiser alone, into a folder."""
         from validomics.challenge.report import result_files
 
-        files = result_files(self, self._rejections()) | {"predictions.csv": self.predictions}
+        files = result_files(self, self._rejections(), figures=figures)
+        files["predictions.csv"] = self.predictions
         if self.entry_scores is not None:
             files["entry_scores.csv"] = self.entry_scores
         write_results(folder, files, overwrite)

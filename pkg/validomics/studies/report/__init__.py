@@ -1,0 +1,1 @@
+"""The one report of a study or a prognosis, whatever the outcome: a module for each part."""
