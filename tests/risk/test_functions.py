@@ -60,7 +60,7 @@ def test_a_right_model_centres_on_one_and_its_intervals_cover(compete):
         assert np.median([figure.estimate for figure in figures]) == pytest.approx(1, abs=0.04)
         low, high = np.transpose([figure.confidence_interval() for figure in figures])
         assert np.mean((low < 1) & (high > 1)) >= 0.9
-    assert np.mean([bool(check.faults) for check in checks]) <= 0.15
+    assert np.mean([bool(check.faults) for check in checks]) <= 0.1
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from validomics.base.inputs import Floats, as_vector, place
 from validomics.base.names import words_of
 
 _DAY = pd.Timedelta(days=1)
+_TIME_TOLERANCE = np.sqrt(np.finfo(float).eps)  # relative, and the same as in R's survival
 _UNITS = {
     "days": {"day", "days"},
     "weeks": {"week", "weeks"},
@@ -49,6 +50,13 @@ def not_negative(values: Any, name: str) -> Floats:
     if vector.size and vector[lowest := int(vector.argmin())] < 0:
         raise ValueError(f"{name} is negative ({vector[lowest]:g}) at {place(values, lowest)}")
     return vector
+
+
+def merge_near_times(time: Floats) -> Floats:
+    """Make times equal that differ only by rounding, as 0.1 + 0.2 and 0.3 do."""
+    distinct, position = np.unique(time, return_inverse=True)
+    first = np.diff(distinct, prepend=-np.inf) > _TIME_TOLERANCE * distinct.mean()
+    return time if first.all() else distinct[first][np.cumsum(first)[position] - 1]
 
 
 def time_unit(time: Any) -> str | None:

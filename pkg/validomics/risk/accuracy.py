@@ -6,10 +6,12 @@ import math
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
 import pandas as pd
 
 from validomics.base.estimates import Comparison, Estimate
 from validomics.base.inputs import Floats, as_vector
+from validomics.base.pair_interval import PairShare, Support
 from validomics.data.causes import stated_event
 from validomics.risk import measures
 from validomics.risk.inputs import as_risks, at_horizon, yes_or_no
@@ -17,7 +19,7 @@ from validomics.risk.status import Status
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class AucAt(Estimate):
+class AucAt(PairShare):
     """The area under the ROC curve at a horizon.
 
     Attributes:
@@ -33,7 +35,6 @@ class AucAt(Estimate):
     influence: Floats
 
     label: ClassVar[str] = "AUC"
-    bounds: ClassVar[tuple[float, float]] = (0.0, 1.0)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -95,7 +96,12 @@ def auc_at(
     area = measures.auc(status, as_vector(risk, "risk", allow_infinite=True))
     cases, controls = int(status.case.sum()), int(((status.weight > 0) & ~status.case).sum())
     alone = min(cases, controls) < 2
+    shares = status.weight / np.bincount(status.case, status.weight)[status.case * 1]
+    squares = np.square(shares)
+    support = Support.of(squares.sum(), np.square(squares).sum(), shares.max())
     return AucAt(
+        df=support.df,
+        effective_size=support.effective_size,
         estimate=float(area.value),
         se=math.nan if alone else float(area.se),
         reason="there is only one case or one control" if alone else None,

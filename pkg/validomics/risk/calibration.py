@@ -27,6 +27,7 @@ _MANY = 100
 _CURVE_POINTS = 50
 # A large cohort shows that every model is a little off. Less than this is not called a fault.
 _NEGLIGIBLE = -math.log(0.9)
+_EACH_OF_TWO = 0.975  # the level of each test, so that a right model fails one time in twenty
 _NO_SLOPE = "the risks are all equal, or they separate the outcomes perfectly"
 
 
@@ -70,14 +71,14 @@ class CalibrationCheck:
     def faults(self) -> tuple[str, ...]:
         """What is wrong beyond chance, and by more than a tenth."""
         found = []
-        low, high = self.observed_over_expected.confidence_interval()
+        low, high = self.observed_over_expected.confidence_interval(_EACH_OF_TWO)
         gap = logit(self.observed) - logit(self.expected)
         if (low > 1 or high < 1 or self.expected == 0) and abs(gap) > _NEGLIGIBLE:
             found.append(
                 f"the risks are too {'low' if gap > 0 else 'high'} ({self.expected:.1%} on "
                 f"average, where {self.observed:.1%} had the event)"
             )
-        slope, (low, high) = self.slope.estimate, self.slope.confidence_interval()
+        slope, (low, high) = self.slope.estimate, self.slope.confidence_interval(_EACH_OF_TWO)
         figures = f"slope {_with_interval(self.slope)}"
         if high < 0:
             found.append(f"higher risks go with fewer events ({figures})")

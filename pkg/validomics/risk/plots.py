@@ -28,7 +28,7 @@ def draw_calibration(axes: Axes, checks: Mapping[str, CalibrationCheck]) -> None
         axes.vlines(groups["predicted"], groups["ci_low"], groups["ci_high"], colour, linewidth=0.7)
         axes.plot(groups["predicted"], groups["observed"], "o", color=colour, ms=3.5, clip_on=False)
         top = np.concatenate(
-            [[top], curve["predicted"], groups["predicted"], groups["ci_high"]]
+            [[top], curve["predicted"], curve["observed"], groups["predicted"], groups["ci_high"]]
         ).max()
     top, horizon = min(1.05 * top, 1), _by(next(iter(checks.values())).horizon)
     axes.plot([0, top], [0, top], color=GREY, linestyle=":", linewidth=1)

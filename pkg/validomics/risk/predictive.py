@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from validomics.base.estimates import Estimate
 from validomics.base.inputs import Floats, align, as_vector
+from validomics.base.pair_interval import PairShare
 from validomics.data.labels import binary_outcome
 from validomics.discrimination.auc import roc_curve
+from validomics.discrimination.cases import class_support
 from validomics.risk import measures
 from validomics.risk.pooling import wilson
 from validomics.risk.status import Status
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class PrecisionRecall(Estimate):
+class PrecisionRecall(PairShare):
     """The average precision: the mean PPV with the threshold at each positive case's score.
 
     Attributes:
@@ -34,7 +35,6 @@ class PrecisionRecall(Estimate):
     curve: pd.DataFrame
 
     label: ClassVar[str] = "Average precision"
-    bounds: ClassVar[tuple[float, float]] = (0.0, 1.0)
 
     def plot(self) -> Plot:
         """Precision against recall, above the line of a useless score."""
@@ -50,11 +50,14 @@ def precision_recall(y: Any, score: Any, *, positive: Any = None) -> PrecisionRe
     threshold, false_rate, recall = roc_curve(status.case, scores).to_numpy()[1:].T
     true, false = recall * status.share, false_rate * (1 - status.share)
     curve = {"threshold": threshold, "recall": recall, "precision": true / (true + false)}
+    support = class_support(status.case, None)
     alone = status.case.sum() < 2
     return PrecisionRecall(
         estimate=float(area.value),
         se=math.nan if alone else float(area.se),
         reason="there is only one positive case" if alone else None,
+        df=support.df,
+        effective_size=support.effective_size,
         prevalence=status.share,
         curve=pd.DataFrame(curve, copy=False),
     )

@@ -6,8 +6,8 @@ import numpy as np
 
 from validomics.base.inputs import Floats
 from validomics.data.labels import Flags
+from validomics.data.times import merge_near_times
 
-_SAME_TIME = float(np.sqrt(np.finfo(float).eps))
 _LOWEST_LOG_HAZARD = -300
 
 
@@ -28,10 +28,9 @@ class RiskSets:
         order = np.argsort(time, kind="stable")
         self.order = order if weights is None else order[weights[order] > 0]
         self.weights = np.ones(len(time)) if weights is None else weights[self.order].astype(float)
-        rising = time[self.order]
+        rising = merge_near_times(time[self.order])
         self.follow_up = float(rising[-1])
-        # As in R, times that differ only by rounding are one time.
-        new = np.append(True, np.diff(rising) > _SAME_TIME * rising.mean())
+        new = np.append(True, rising[1:] > rising[:-1])
         self._events = np.flatnonzero(event[self.order])
         first_at_risk = np.flatnonzero(new)[np.cumsum(new)[self._events] - 1]
         self._first, self._starts, self.tie, counts = np.unique(

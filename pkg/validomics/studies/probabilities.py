@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from validomics.base.estimates import critical_value
 from validomics.base.inputs import Codes, Floats
 from validomics.data.dataset import Dataset, Members
 from validomics.data.labels import Flags
 from validomics.discrimination.auc import roc_curve
 from validomics.resampling.evidence import External
 from validomics.resampling.loop import Run
+from validomics.risk.pooling import wilson
 from validomics.studies.evaluation import Evaluation
 from validomics.studies.freezing import correction, held_out_log_odds
 
@@ -89,7 +89,7 @@ def _performance(predicted: _Predicted, threshold: float) -> dict[str, float]:
     for name, label in (("sensitivity", True), ("specificity", False)):
         share = ((probabilities > threshold) == label)[outcomes == label].mean()
         patients = predicted.cohort.groups[predicted.cases[outcomes == label]]
-        low, high = _wilson(share, len(np.unique(patients)))
+        low, high = wilson(share, len(np.unique(patients)))
         row |= {name: share, f"{name}_low": low, f"{name}_high": high}
     return row
 
@@ -103,12 +103,5 @@ def _reliability(predicted: _Predicted, threshold: float) -> pd.DataFrame:
     )
     patients = len(np.unique(predicted.cohort.groups[predicted.cases]))
     table = grouped.mean().assign(cases=grouped.size() * patients / len(probabilities))
-    table["low"], table["high"] = _wilson(table["observed"], table["cases"])
+    table["low"], table["high"] = wilson(table["observed"], table["cases"])
     return table.reset_index(drop=True).rename_axis("bin")
-
-
-def _wilson(share: Floats, n: float) -> tuple[Floats, Floats]:
-    squared = critical_value(0.95) ** 2 / n
-    margin = np.sqrt(squared * (share * (1 - share) + squared / 4))
-    middle = share + squared / 2
-    return (middle - margin) / (1 + squared), (middle + margin) / (1 + squared)

@@ -20,8 +20,6 @@ from validomics.preparation.imputation import column_medians
 from validomics.survival.follow_up import survival_outcome
 from validomics.survival.scorer import concordance_scorer
 
-_TIME_TOLERANCE = np.sqrt(np.finfo(float).eps)  # relative, and the same as in R's survival
-
 
 def training_data(X: Any, y: Any) -> tuple[pd.DataFrame, Floats, Flags]:
     """The table, times and events of the same patients, in one order."""
@@ -32,13 +30,6 @@ def training_data(X: Any, y: Any) -> tuple[pd.DataFrame, Floats, Flags]:
     refuse_protected_outcome(labelled, time)
     refuse_protected_outcome(labelled, event)
     return as_table(labelled), time, event
-
-
-def merge_near_times(time: Floats) -> Floats:
-    """Make times equal that differ only by rounding, as 0.1 + 0.2 and 0.3 do."""
-    distinct, position = np.unique(time, return_inverse=True)
-    first = np.diff(distinct, prepend=-np.inf) > _TIME_TOLERANCE * distinct.mean()
-    return time if first.all() else distinct[first][np.cumsum(first)[position] - 1]
 
 
 def standardise(matrix: Floats) -> tuple[Floats, Floats, Floats]:

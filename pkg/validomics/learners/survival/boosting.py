@@ -11,7 +11,8 @@ import numpy as np
 from validomics._core.trees import CoxBooster
 from validomics.base.inputs import Floats, as_count
 from validomics.data.labels import Flags
-from validomics.learners.survival.base import RiskModel, merge_near_times
+from validomics.data.times import merge_near_times
+from validomics.learners.survival.base import RiskModel
 from validomics.learners.trees.growing import bin_columns, kernel_seeds, tree_inputs
 from validomics.learners.trees.rule import TreeRule
 

@@ -14,7 +14,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from validomics.base.inputs import Codes, Floats, listing
 from validomics.data.labels import Flags
-from validomics.learners.survival.base import RiskModel, merge_near_times, standardise
+from validomics.data.times import merge_near_times
+from validomics.learners.survival.base import RiskModel, standardise
 from validomics.learners.survival.partial_likelihood import Likelihood, maximise
 from validomics.learners.survival.ridge import ShrunkColumns, fit_adaptive_ridge, fit_ridge
 from validomics.learners.survival.rules import CoxRule
