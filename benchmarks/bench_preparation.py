@@ -2,10 +2,12 @@
 
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+import validomics as vo
 from benchmarks.bench_arrays import r_words
 from benchmarks.timing import Row, best_time
 from validomics.preparation.harmonize import ComBat, MatchGroups
@@ -42,3 +44,10 @@ def rows() -> Iterator[Row]:
     logs, first = np.log2(counts + 1), (origins.cohorts == 0).astype(np.int32)
     seconds = best_time(lambda: fit_steps([MatchGroups(ComBat)], logs, first, origins))
     yield Row("ComBat towards a cohort", "Python", size, seconds, "sva", sva, 10)
+
+    y, small = np.arange(130) % 2, f"130 × {GENES:,}, 10 repeats"
+    on_counts, on_logs = (
+        best_time(partial(vo.study, values[:, :130].T, y, models=["blend"], repeats=10, n_jobs=1))
+        for values in (counts, logs)
+    )
+    yield Row("A study on counts", "Python", small, on_counts, "the same on logs", on_logs, 0.5)

@@ -5,6 +5,13 @@ import numpy as np
 from libc.math cimport INFINITY, log2
 
 
+cdef extern from "simd.h":
+    ctypedef void vectorised "vo_vectorised"
+
+cdef extern from "counts_log2.h":
+    double vo_log2(double x) noexcept nogil
+
+
 def compare(
     const double[::1] sample,
     double total,
@@ -50,20 +57,52 @@ def mean_within(const double[:, ::1] compared, Py_ssize_t n, ratios, levels):
     return total / weights if 0 < weights < INFINITY else 0.0
 
 
+cdef vectorised weigh(
+    const double* values, const double* cutoffs, const int* weights, Py_ssize_t n, int* total
+) noexcept nogil:
+    cdef Py_ssize_t sample
+    cdef int weight = 0
+    for sample in range(n):
+        weight += weights[sample] * (values[sample] >= cutoffs[sample])
+    total[0] += weight
+
+
 def reached(
-    const double[:, ::1] values, const double[::1] cutoffs, const double[::1] weights, double enough
+    const double[:, ::1] values, const double[::1] cutoffs, const int[::1] weights, int enough
 ):
     """Which genes are at or above each sample's cutoff in samples that weigh `enough` together."""
     passed = np.zeros(values.shape[0], np.bool_)
     cdef unsigned char[::1] flags = passed.view(np.uint8)
-    cdef Py_ssize_t gene, sample
-    cdef double weight
+    cdef Py_ssize_t gene, n = values.shape[1], some = (n + 3) // 4
+    cdef int weight
     with nogil:
         for gene in range(values.shape[0]):
             weight = 0
-            for sample in range(values.shape[1]):
-                weight += weights[sample] * (values[gene, sample] >= cutoffs[sample])
-                if weight >= enough:
-                    flags[gene] = 1
-                    break
+            weigh(&values[gene, 0], &cutoffs[0], &weights[0], some, &weight)
+            if weight < enough and some < n:  # most genes have passed by now
+                weigh(&values[gene, some], &cutoffs[some], &weights[some], n - some, &weight)
+            flags[gene] = weight >= enough
     return passed
+
+
+cdef vectorised log_row(
+    const double* values, const double* slopes, double shift, Py_ssize_t n, double* out
+) noexcept nogil:
+    cdef Py_ssize_t sample
+    for sample in range(n):
+        out[sample] = vo_log2(values[sample] * slopes[sample] + shift)
+
+
+def scaled_logs(const double[:, ::1] values, const double[::1] slopes, double shift, kept):
+    """log2(value × its sample's slope + `shift`) for the genes that are `kept`, and else 0."""
+    result = np.empty((values.shape[0], values.shape[1]))
+    cdef double[:, ::1] out = result
+    cdef const unsigned char[::1] flags = kept.view(np.uint8)
+    cdef Py_ssize_t gene
+    with nogil:
+        for gene in range(values.shape[0]):
+            if flags[gene]:
+                log_row(&values[gene, 0], &slopes[0], shift, values.shape[1], &out[gene, 0])
+            else:
+                out[gene, :] = 0
+    return result

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.reference.counts import library_size
+from validomics._core.counts import scaled_logs
 from validomics.preparation.harmonize import Ranks
 from validomics.preparation.linear import Intensities, Sequencing, Tpm
 from validomics.preparation.scales import recognise, unlogged_among_logs
@@ -29,17 +30,30 @@ def test_factors_filter_and_log_cpm_equal_edger(source, reads, request, in_r):
     fitted, logs = Sequencing().fit_apply(counts, everyone(counts), one_cohort(counts))
     n = counts.shape[1]
     found = in_r(
-        """f <- edgeR::calcNormFactors(x, refColumn = which.max(colSums(sqrt(x))))
+        """ref <- which.max(colSums(sqrt(x)))
+        compared <- x[, ref] >= min(50, sort(x[, ref], TRUE)[100])
+        f <- edgeR::calcNormFactors(x[compared, ], lib.size = colSums(x), refColumn = ref)
         tenth <- seq_len(ncol(x)) <= ceiling(ncol(x) / 10)
         kept <- edgeR::filterByExpr(x, group = tenth, min.total.count = 0)
         c(f, kept, t(edgeR::cpm(x, lib.size = colSums(x) * f, log = TRUE)))""",
         counts,
     )
     factors, kept, expected = np.split(found, [n, n + len(counts)])
-    sizes = library_sizes(counts, fitted.reference)
+    sizes = library_sizes(counts, fitted.reference, fitted.least)
     assert_allclose(sizes / fitted.centre / counts.sum(axis=0), factors, rtol=1e-11)
     assert_array_equal(fitted.kept, kept)
     assert_allclose(logs, expected.reshape(logs.shape) * kept[:, None], rtol=0, atol=1e-10)
+
+
+def test_factors_do_not_follow_depth(real):
+    X, samples = real("hapmap_counts")
+    counts = X[samples.cohort == "pickrell"].to_numpy(int).T
+    fitted = Sequencing().fit(counts.astype(float), everyone(counts), one_cohort(counts))
+    full, half = (
+        library_sizes(reads[:, 1::2].astype(float), fitted.reference, fitted.least)
+        for reads in (counts, np.random.default_rng(0).binomial(counts, 0.5))
+    )
+    assert np.mean(half / full) == pytest.approx(0.5, rel=0.005)
 
 
 def test_sizes_equal_the_slow_twin_with_gaps_and_strides():
@@ -50,6 +64,13 @@ def test_sizes_equal_the_slow_twin_with_gaps_and_strides():
     sizes = library_sizes(values[::2], values[::2, 0])
     expected = [library_size(s, values[::2, 0]) if np.nansum(s) else np.nan for s in values[::2].T]
     assert_allclose(sizes, expected, rtol=1e-12)
+
+
+def test_the_vector_log_equals_numpys():
+    values = np.append(2 ** np.linspace(-900, 900, 9998), [1, np.nan]).reshape(-1, 25)
+    kept = np.arange(400) != 3
+    expected = np.where(kept[:, None], np.log2(values), 0)
+    assert_allclose(scaled_logs(values, np.ones(25), 0, kept), expected, rtol=1e-15, atol=1e-14)
 
 
 STEPS = [Sequencing, lambda: Sequencing(reads=False), Tpm, Intensities, lambda: Ranks(reads=True)]

@@ -132,6 +132,16 @@ def test_harmonising_carries_a_model_to_other_platforms(real, harmonize):
     assert_allclose(spoilt.score[20:], result.predict(X[20:]).score)
 
 
+def test_ranks_serve_a_lone_sample_of_another_platform(real):
+    model = vo.study(*breast(real, "VDX"), harmonize="ranks", **QUICK).model
+    for name in ("EXPO", "NKI"):
+        X, er = breast(real, name)
+        found = model.predict(X)
+        assert found.reason.notna().mean() <= 0.01
+        assert vo.auc(er, found.score.fillna(0)).estimate > 0.88
+        assert model.predict(2 ** X[:1]).score.item() == pytest.approx(found.score.iloc[0])
+
+
 def test_leaving_out_each_cohort(real):
     X, samples = real("bladder_stage")
     grid = {"models": ["grid"], "repeats": 0, "bootstraps": 1}

@@ -78,6 +78,10 @@ class Screen:
         odd = np.array([bool(reason) and not reason.startswith("lacks") for reason in reasons])
         rest = None if wide is None else wide[:, ~odd]
         shift = likeness.judge_cohort(signature[:, ~odd], *known, rest)
+        if shift and self.treatment.harmonize == "ranks":
+            # Ranks remove every difference of scale. What is left is how platforms rank genes.
+            notes.append(f"Even as ranks, {NEW} differs from the training cohort: {shift}.")
+            shift = ""
         if len(odd) >= likeness.MIN_SHIFTED and odd.mean() > 0.5:
             shift = f"{odd.sum():,} of its {len(odd):,} samples stand out ({reasons[odd][0]})"
         if shift:

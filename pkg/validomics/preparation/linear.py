@@ -19,13 +19,14 @@ MIN_COUNT = 10
 # The smallest class is unknown here, and a gene that only it expresses must survive the filter.
 MIN_SHARE = 0.1
 PRIOR_COUNT = 2.0
+_TMM_COUNT, _TMM_SHARE = 50.0, 5e-6  # what the reference must have of a gene that TMM compares
 
 _BLOCK_CELLS = 1 << 15
 
 
 def _expressed(values: Floats, weights: Ints, cutoffs: Floats) -> NDArray[np.bool_]:
     enough = max(math.ceil(MIN_SHARE * weights.sum()), 2)
-    kept = kernel.reached(np.ascontiguousarray(values), cutoffs, weights.astype(float), enough)
+    kept = kernel.reached(np.ascontiguousarray(values), cutoffs, weights.astype(np.int32), enough)
     if not kept.any():
         raise ValueError(
             f"no feature passes the filter for low expression in {MIN_SHARE:.0%} of the training "
@@ -56,12 +57,14 @@ class LogCpm(FittedStep):
 
     Attributes:
         reference: The training sample that every sample is compared with.
+        least: The genes that reach this in it are compared.
         kept: Which genes passed the filter. The others become 0.
         centre: What sizes are divided by, so that the training factors multiply to 1.
         prior: The share of a library that is added to each gene before the log.
     """
 
     reference: Floats
+    least: float
     kept: NDArray[np.bool_]
     centre: float
     prior: float
@@ -69,18 +72,14 @@ class LogCpm(FittedStep):
     needs_all_features: ClassVar[bool] = True
 
     def apply(self, values: Floats, origins: Origins) -> Floats:
-        return self.at_sizes(values, library_sizes(values, self.reference))
+        return self.at_sizes(values, library_sizes(values, self.reference, self.least))
 
     def at_sizes(self, values: Floats, sizes: Floats) -> Floats:
         unit = 1e6 / (1 + 2 * self.prior)
-        slopes, result = unit * self.centre / sizes, np.zeros(values.shape)
-        genes, step = np.flatnonzero(self.kept), max(_BLOCK_CELLS // len(sizes), 1)
-        for start in range(0, len(genes), step):
-            block = values[rows := genes[start : start + step]]
-            block *= slopes
-            block += unit * self.prior
-            result[rows] = np.log2(block, out=block)
-        return result
+        slopes = unit * self.centre / sizes
+        return kernel.scaled_logs(
+            np.ascontiguousarray(values), slopes, unit * self.prior, self.kept
+        )
 
 
 class Sequencing(Step):
@@ -107,13 +106,16 @@ class Sequencing(Step):
         breadth = self._memo.get(values, "breadth", lambda: _column_sums(values, np.sqrt))
         chosen = int(np.where(weights > 0, breadth, -1).argmax())
         reference = values[:, chosen].copy()
-        sizes = self._memo.get(values, chosen, lambda: library_sizes(values, reference))
+        least = _TMM_COUNT if self.reads else _TMM_SHARE * float(totals[chosen])
+        sizes = self._memo.get(values, chosen, lambda: library_sizes(values, reference, least))
         training = np.flatnonzero(np.isfinite(sizes)).repeat(weights[np.isfinite(sizes)])
         centre = float(np.exp(np.log(sizes[training] / totals[training]).mean()))
         if self.reads:
             prior = PRIOR_COUNT * centre / float(sizes[training].mean())
-            return LogCpm(reference, well_counted(values, weights, totals), centre, prior), sizes
-        return LogCpm(reference, _expressed(values, weights, totals / 1e6), centre, 1e-6), sizes
+            kept = well_counted(values, weights, totals)
+        else:
+            prior, kept = 1e-6, _expressed(values, weights, totals / 1e6)
+        return LogCpm(reference, least, kept, centre, prior), sizes
 
 
 @dataclass(frozen=True, eq=False)

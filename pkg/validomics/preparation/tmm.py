@@ -10,17 +10,22 @@ from validomics._core import counts as kernel
 from validomics.base.inputs import Floats
 
 _RATIO_TRIM, _LEVEL_TRIM = 0.3, 0.05
+_FEWEST = 100
 _BLOCK = 16  # samples that are transposed together
 
 
-def library_sizes(counts: Floats, reference: Floats) -> Floats:
+def library_sizes(counts: Floats, reference: Floats, least: float = 0.0) -> Floats:
     """Each sample's total times its TMM factor against `reference`. `counts` is genes × samples.
 
     A sample's size depends on no other sample. Genes that it lacks are left out of the comparison,
     so they do not shrink it. A sample without a read gets NaN.
+
+    Only genes that reach `least` in the reference are compared, or failing that its hundred
+    highest. Zeros among faint genes would make the factor depend on depth.
     """
     depth = np.nansum(reference)
-    shares = reference / depth
+    least = min(least, np.sort(np.nan_to_num(reference))[-_FEWEST:][0])
+    shares = np.where(reference >= least, reference / depth, 0.0)
     # NumPy's log2 can differ from the C library's in the last bit, which would break other ties.
     log_shares = np.array([math.log2(share) if share > 0 else 0.0 for share in shares.tolist()])
     with np.errstate(divide="ignore"):

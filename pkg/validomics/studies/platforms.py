@@ -102,7 +102,7 @@ class GeneSide:
         return Sentinels(self.profile, self.data.preparation.subset(at), self._steps_of(at))
 
     def caveats(self) -> list[str]:
-        """What was done, and each validation cohort that `predict` would refuse."""
+        """What was done, and each validation cohort that is unlike the training cohort."""
         sentences, profile = list(self.data.methods), self.profile
         if profile is None:
             return sentences
@@ -111,8 +111,8 @@ class GeneSide:
             whose = "validation cohort" if cohort.name == "validation" else f"cohort {cohort.name}"
             if shift := profile.shift(values):
                 sentences.append(
-                    f"The {whose} is on another scale or level ({shift}), so `predict` "
-                    "would refuse it; set harmonize to 'standardize' or 'combat'."
+                    f"The {whose} differs from the training cohort in scale or level ({shift}); "
+                    "set harmonize to 'standardize' or 'combat'."
                 )
             elif (odd := profile.judge(values) != "").any():
                 sentences.append(
