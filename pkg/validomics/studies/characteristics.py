@@ -14,7 +14,7 @@ from validomics.data.labels import label_key
 from validomics.data.outcomes import BinaryOutcome, ClassOutcome, SurvivalOutcome
 from validomics.survival.kaplan_meier import kaplan_meier
 
-COLUMNS = ["count", "share", "median", "lower_quartile", "upper_quartile"]
+_COLUMNS = ["count", "share", "median", "lower_quartile", "upper_quartile"]
 _MOST_LEVELS = 5  # a number with so few values, such as a grade, is counted by value
 _QUANTILES = 0.5, 0.25, 0.75
 
@@ -25,21 +25,36 @@ def characteristics(data: Dataset) -> pd.DataFrame:
     """By cohort, characteristic and level: a `count` with its `share`, or else quartiles."""
     variables = {} if data.clinical is None else {k: _tidy(v) for k, v in data.clinical.items()}
     keys, rows = [], []
-    for cohort in data.cohorts:
+    for cohort in (data.training, *_sites(data), *data.cohorts[1:]):
         own = [*_size(cohort), *_outcome(cohort)]
         for name, values in variables.items():
             own += _summary(str(name), values.iloc[cohort.rows], values.hasnans)
         keys += [(cohort.name, *key) for key, _ in own]
         rows += [figures for _, figures in own]
     index = pd.MultiIndex.from_tuples(keys, names=["cohort", "characteristic", "level"])
-    return pd.DataFrame(rows, index, COLUMNS)
+    return pd.DataFrame(rows, index, _COLUMNS)
+
+
+def _sites(data: Dataset) -> Iterator[Members]:
+    """The cohorts that training is made of, if it is made of several."""
+    whole = data.training
+    for site, label in enumerate(() if data.site_labels is None else data.site_labels):
+        rows = np.flatnonzero(data.sites == site)
+        groups = pd.factorize(whole.groups[rows])[0]
+        yield Members(
+            f"{whole.name}: {label}", rows, whole.ids[rows], whole.outcome.take(rows), groups
+        )
 
 
 def _tidy(values: pd.Series) -> pd.Series:
     """Numbers, or a category whose labels are told apart as the model tells them apart."""
     if values.dtype == "category":
-        keys = values.astype(object).map(label_key, na_action="ignore")
-        return keys.where(keys != "").astype("category")
+        spellings: dict[str, str | None] = {"": None}
+        labels = {
+            label: spellings.setdefault(label_key(label), str(label).strip())
+            for label in values.cat.categories
+        }
+        return values.astype(object).map(labels).astype("category")
     numbers = pd.to_numeric(values, errors="coerce").astype(float)
     return numbers.astype("category") if numbers.nunique() <= _MOST_LEVELS else numbers
 

@@ -27,7 +27,9 @@ def add_details(page: Page, found: Findings) -> None:
 
 def _models(page: Page, found: Findings) -> None:
     result, label = found.result, found.result.metric().label
-    with page.folded(f"All {len(found.models)} models" if found.models[1:] else "The one model"):
+    if len(found.models) == 1:
+        return
+    with page.folded(f"The {len(found.models)} models compared"):
         page.paragraph(
             "The best of several models looks better than it is, as it was picked on these "
             f"patients. Quote {found.title(result.headline)}, which was named in advance."
@@ -37,18 +39,18 @@ def _models(page: Page, found: Findings) -> None:
         caption = f"Each model's {label} with its 95% interval. The solid line is the headline's."
         show(page, found, "models", caption)
         table = side_by_side(with_intervals(found.estimates))
-        if others := [name for name in found.models if name != result.headline]:
-            gaps = [result.compare(name, result.headline).to_frame() for name in others]
-            contrasts = pd.concat(gaps)[[*INTERVAL, "pvalue"]].set_axis(others)
-            table["less the headline"] = with_intervals(contrasts, sign="+")
-            table["p"] = pvalues(contrasts["pvalue"])
-            page.paragraph(
-                f"Differences are by {source(next(iter(result.evidence)))}, paired on the same "
-                "splits. Their p-values are not adjusted for the number of models."
-            )
-            if found.grid:
-                contrasts = contrasts.loc[found.grid].set_axis(found.tables["models"].index)
-            found.tables["contrasts"] = contrasts if found.grid else contrasts.rename_axis("model")
+        others = [name for name in found.models if name != result.headline]
+        gaps = [result.compare(name, result.headline).to_frame() for name in others]
+        contrasts = pd.concat(gaps)[[*INTERVAL, "pvalue"]].set_axis(pd.Index(others, name="model"))
+        table["less the headline"] = with_intervals(contrasts, sign="+")
+        table["p"] = pvalues(contrasts["pvalue"])
+        page.paragraph(
+            f"Differences are by {source(next(iter(result.evidence)))}, paired on the same splits. "
+            "Their p-values are not adjusted for the number of models."
+        )
+        if found.grid:
+            contrasts = contrasts.loc[found.grid].set_axis(found.tables["models"].index)
+        found.tables["contrasts"] = contrasts
         page.table(table.rename(index=found.title), figures=True)
 
 

@@ -25,8 +25,8 @@ def report_files(
     figures: str | None,
 ) -> Files:
     result = found.result
-    subject = "Prognosis" if result.kind == "survival" else "Prediction"
-    title = subject if result.outcome is None else f"{subject} of {result.outcome.name}"
+    subject = "Prognostic model" if result.kind == "survival" else "Prediction model"
+    title = subject if result.outcome is None else f"{subject} for {result.outcome.name}"
     page = Page(title, answer, figures)
     add_patients(page, found)
     add_model(page, found)

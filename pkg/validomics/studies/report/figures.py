@@ -163,7 +163,11 @@ def _decisions(found: Findings) -> Plot:
         curves = {found.title(name): result.decision_curve(name, by, horizon) for name in names}
         draw_decisions(axes, curves)
         axes.set_xlabel(f"Risk{found.when(horizon)} from which to treat")
-    return _figure(list(panels.values()))
+        axes.legend().remove()  # it would lie on the curves of a good model
+    figure, lines = _figure(list(panels.values())), axes.get_lines()
+    labels = [str(line.get_label()) for line in lines]
+    figure.legend(lines, labels, loc="outside upper center", ncols=min(2 * len(panels), 4))
+    return figure
 
 
 @styled

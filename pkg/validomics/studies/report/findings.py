@@ -19,6 +19,7 @@ BOOTSTRAP = "The bootstrap is MAQC-II's estimate, for models trained on 63% of t
 _SOURCES = {
     "cv": "cross-validation",
     "held out": "held out in training",
+    "training": "training cohort",
     "bootstrap": "bootstrap (trained on 63%)",
     "validation": "validation cohort",
 }
@@ -66,7 +67,8 @@ class Findings:
         columns = ["training_sd", "testing_sd"]
         parts = [self.tables.get("comparison", pd.DataFrame())]
         parts += [self.tables["models"].set_axis(self.grid)] if self.grid else []
-        return pd.concat([part.reindex(columns=columns) for part in parts]).dropna()
+        table = pd.concat([part.reindex(columns=columns) for part in parts])
+        return table.reindex(self.models).dropna()
 
     @property
     def has_held_out(self) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from validomics.preparation.matrix import Preparation
@@ -15,22 +14,25 @@ from validomics.survival.follow_up import METHODS
 _LEARNERS = {
     "blend": "a linear signature that sums the lasso, the elastic net and a ridge on screened "
     "genes, each path being averaged over its penalties by their held-out likelihood",
-    "lasso": "the lasso, with its penalty chosen in inner folds",
-    "elastic_net": "the elastic net, with its penalty chosen in inner folds",
-    "ridge": "ridge regression, with its penalty chosen in inner folds",
-    "centroids": "nearest shrunken centroids, with the shrinkage chosen in inner folds",
-    "cox": "Cox regression, with a ridge penalty on any genes and none on the rest",
+    "lasso": "an L1-penalised regression tuned in inner folds",
+    "elastic_net": "an L1- and L2-penalised regression tuned in inner folds",
+    "ridge": "an L2-penalised regression tuned in inner folds",
+    "centroids": "nearest shrunken centroids tuned in inner folds",
+    "cox": "Cox regression",
     "boosting": "a boosted Cox model",
     "forest": "a random forest",
     "knn": "nearest neighbours",
     "winner": "the ensemble that won the breast cancer prognosis Challenge",
     "mean_rank": "the mean rank from all the other models",
+    "clinical": "the same method without genes",
 }
 _FEATURES = {
+    "clinical": "the clinical variables",
+    "genes": "all genes",
     "top_genes": "the genes with the strongest C in each training set",
     "metagenes": "means of fixed gene lists",
     "attractors": "metagenes discovered in each training set",
-    "signature": "minus the rank correlation with a good-prognosis profile",
+    "signature": "the rank correlation with a good-prognosis profile",
     "instability": "the share of copy-number values that are gains or losses",
 }
 
@@ -62,11 +64,12 @@ def _data(found: Findings) -> Iterator[str]:
     if "events" in settings:
         cohort += f" with {settings['events']:,} events"
     elif "training positives" in settings:
-        cohort += f", of which {settings['training positives']:,} were {settings['positive class']}"
+        cohort += f", of which {settings['training positives']:,} were positive"
     outcome = "" if result.outcome is None else f" of {result.outcome.name}"
     yield f"A prediction model{outcome} was developed on {cohort}."
     genes = settings.get("features") or settings.get("genes")
-    clinical = settings.get("clinical") or ", ".join(settings.get("covariates", []))
+    variables = (name for model in result.models.values() for name in model.covariates)
+    clinical = settings.get("clinical") or ", ".join(dict.fromkeys(variables))
     candidates = [f"{genes or 0:,} expression features"] * bool(genes)
     candidates += [f"the clinical variables ({clinical})"] * bool(clinical)
     if candidates:
@@ -75,34 +78,41 @@ def _data(found: Findings) -> Iterator[str]:
     if with_genes:
         sentence = preparation_of(with_genes[0].treatment, with_genes[0].preparation)
         yield sentence.replace(" are ", " were ", 1)
+    if result.left_out is not None and len(result.left_out):
+        yield f"Samples without a usable outcome were left out ({len(result.left_out):,} in all)."
     yield (
-        "Samples without an outcome were left out. A missing number was replaced by the training "
-        "median" + ", and a missing category by the commonest" * bool(clinical) + "."
+        "Any missing number was replaced by the training median"
+        + ", and any missing category by the commonest" * bool(clinical)
+        + "."
     )
+
+
+def _described(found: Findings, name: str) -> str:
+    """A model's name, with what it is where that is known."""
+    result, (learner, _, features) = found.result, name.partition(":")
+    if name == "best" and found.grid:
+        sizes = result.settings["sizes"]
+        return (
+            "the best of MAQC-II's grid (the choice, in inner folds, among "
+            f"{len(found.grid) * len(sizes):,} combinations of gene selector, classifier and "
+            f"signature size, with at most {max(sizes)} features)"
+        )
+    # Only a user's own estimator cannot be stored, and it may go by any name.
+    own = not result.models[name].is_storable if name in result.models else found.has_held_out
+    if own or learner not in _LEARNERS:
+        return name
+    inputs = [_FEATURES.get(word, word) for word in features.split("+") if word]
+    return f"{name} ({_LEARNERS[learner]}{f' on {in_words(inputs)}' if inputs else ''})"
 
 
 def _models(found: Findings) -> Iterator[str]:
-    result, settings = found.result, found.result.settings
-    names = [found.title(name) for name in found.models if name not in found.grid]
-    headline = found.title(result.headline)
-    others = [name for name in names if name != headline]
-    yield (
-        f"The model named in advance was {headline}"
-        + (f"; it was compared with {in_words(others)}." if others else ".")
-    )
-    words = dict.fromkeys(word for name in names for word in re.split("[:+]", name))
-    terms = [f"{word} is {own}" for word in words if (own := (_LEARNERS | _FEATURES).get(word))]
-    if found.grid:
-        sizes = settings["sizes"]
-        terms.append(
-            f"the best of the grid picks, in inner folds, one of {len(found.grid)} pairs of gene "
-            f"selector and classifier and a signature of {min(sizes)} to {max(sizes)} features, "
-            "as in MAQC-II"
-        )
-    if "clinical" in names:
-        terms.append("clinical is the first model without its genes")
-    if terms:
-        yield f"Here {'; '.join(terms)}."
+    result = found.result
+    names = [name for name in found.models if name not in found.grid]
+    yield f"The model named in advance was {_described(found, result.headline)}."
+    if others := [_described(found, name) for name in names if name != result.headline]:
+        yield f"It was compared with {in_words(others)}."
+    if any(name.startswith("cox:") and "genes" in name.split(":")[1].split("+") for name in names):
+        yield "In Cox regression on all genes, those alone had a ridge penalty."
     if result.kind == "binary":
         yield (
             "Scores became probabilities by logistic calibration on held-out predictions, and the "
@@ -120,12 +130,11 @@ def _models(found: Findings) -> Iterator[str]:
 def _validation(found: Findings) -> Iterator[str]:
     result, settings = found.result, found.result.settings
     if "cv" in result.evidence:
-        repeats = settings["repeats"]
+        repeats = {1: "once", 2: "twice"}.get(settings["repeats"], f"{settings['repeats']} times")
         yield (
             f"Performance was estimated by {settings.get('folds', 5)}-fold cross-validation, "
-            f"{'run once' if repeats == 1 else f'repeated {repeats} times'}, with any samples of "
-            "one patient in the same fold. Gene selection, tuning and fitting were repeated "
-            "within each training set."
+            f"run {repeats}, with any samples of one patient in the same fold. All selection, "
+            "tuning and fitting was repeated within each training set."
         )
     if found.has_held_out:
         yield (

@@ -21,9 +21,9 @@ from validomics.risk.baseline import BaselineHazard
 from validomics.studies.report.findings import Findings, in_words, pvalues, with_intervals
 from validomics.studies.report.methods import preparation_of
 
-_SHOWN, _PRINTED = 20, 500
+_SHOWN, _PRINTED = 10, 500
 _SUM = "Σ coefficient × input"
-_SOFTWARE = "`validomics predict` on model.vom, or the result's `predict`"
+_SOFTWARE = "validomics' predict, with this result or its saved model"
 
 
 def add_model(page: Page, found: Findings) -> None:
@@ -33,7 +33,9 @@ def add_model(page: Page, found: Findings) -> None:
             "This saved result does not hold the final model. Run the analysis again to print it."
         )
         return
-    found.tables["signature"] = terms = found.result.coefficients()
+    terms, medians = found.result.coefficients(), _medians(model)
+    terms["if_missing"] = [medians.get(name, np.nan) for name in terms.index]
+    found.tables["signature"] = terms
     slopes = terms.filter(regex="^coefficient")
     counts = {"gene": len(set(model.genes)), "clinical variable": len(model.covariates)}
     inputs = [f"{count:,} {what}{'s' * (count > 1)}" for what, count in counts.items() if count]
@@ -49,10 +51,11 @@ def add_model(page: Page, found: Findings) -> None:
         page.paragraph(f"It is not a sum of terms, so it takes software to apply: {_SOFTWARE}.")
         if link := list(_link(found, model)):
             page.formula(*_log_odds(model), *link)
-    _add_terms(page, _printed(model, terms), len(model.encoding.names) if model.encoding else 0)
+    page.paragraph(" ".join(_inputs(model, "frequency" in terms and len(terms) <= _PRINTED)))
+    page.notes(_features(model))
+    _add_terms(page, _printed(terms), len(model.encoding.names) if model.encoding else 0)
     if isinstance(model.calibration, Hazards) and model.calibration.competing is not None:
         _add_competing(page, found, model, model.calibration)
-    page.notes(_inputs(model, "frequency" in terms))
 
 
 def _exact(value: float) -> str:
@@ -86,8 +89,8 @@ def _log_odds(model: FrozenModel) -> Iterator[str]:
 
 def _link(found: Findings, model: FrozenModel) -> Iterator[str]:
     if isinstance(link := model.calibration, Calibration):
-        yield f"probability of {model.labels[1]} = 1 / (1 + exp(−log odds))"
-        yield f"predict {model.labels[1]} if that is above {model.threshold:.4g}"
+        yield f"P({model.outcome} is {model.labels[1]}) = 1 / (1 + exp(−log odds))"
+        yield f"positive if P is above {_exact(model.threshold)}"
     elif model.kind == "classes":
         yield "probability of a class = exp(its score) / Σ exp(each class's score)"
     elif isinstance(link, Hazards):
@@ -105,7 +108,7 @@ def _hazard_ratio(baseline: BaselineHazard, score: str) -> str:
     return f"exp({scaled})"
 
 
-def _printed(model: FrozenModel, terms: pd.DataFrame) -> pd.DataFrame:
+def _printed(terms: pd.DataFrame) -> pd.DataFrame:
     table = terms.filter(regex="^coefficient").dropna(axis=1, how="all").map(_exact)
     table = table.rename(columns=lambda name: name.removeprefix("coefficient_"))
     more = {}
@@ -114,8 +117,8 @@ def _printed(model: FrozenModel, terms: pd.DataFrame) -> pd.DataFrame:
         more["p"] = pvalues(terms["pvalue"])
     elif "hazard_ratio" in terms:
         more["hazard ratio"] = terms["hazard_ratio"]
-    if medians := _medians(model):
-        more["if missing"] = [_exact(float(medians.get(name, np.nan))) for name in terms.index]
+    if terms["if_missing"].notna().any():
+        more["if missing"] = terms["if_missing"].map(_exact)
     if "frequency" in terms:
         more["chosen in"] = terms["frequency"].map("{:.0%}".format, na_action="ignore")
     extra = pd.DataFrame({name: np.asarray(v) for name, v in more.items()}, table.index)
@@ -184,9 +187,15 @@ def _inputs(model: FrozenModel, frequencies: bool) -> Iterator[str]:
     variables = model.encoding.variables if model.encoding else ()
     if references := [f"{v.name}={v.levels[0]}" for v in variables if v.levels]:
         yield (
-            "An input such as name=level is 1 for a patient with that level, and else 0. The "
-            f"reference levels, which have no term, are {in_words(references)}."
+            "An input such as name=level is 1 for a patient with that level, and else 0, against "
+            f"the reference {in_words(references)}."
         )
+    if frequencies:
+        yield "“Chosen in” is the share of resampled training sets whose model had that gene."
+
+
+def _features(model: FrozenModel) -> Iterator[str]:
+    """The inputs that are made of many measurements."""
     for block in model.predictor.blocks if isinstance(model.predictor, FeaturePredictor) else ():
         if isinstance(block, str):
             continue
@@ -205,5 +214,3 @@ def _inputs(model: FrozenModel, frequencies: bool) -> Iterator[str]:
     if model.instability is not None:
         limit = model.instability.threshold
         yield f"instability is the share of copy-number log ratios beyond ±{limit:g}."
-    if frequencies:
-        yield "“Chosen in” is the share of resampled training sets whose model had that gene."

@@ -20,13 +20,14 @@ def add_patients(page: Page, found: Findings) -> None:
             result.kind == "survival"
         )
         page.paragraph(f"Cells hold a count (share), or a median (quartiles).{follow_up}")
+    else:
+        page.paragraph("This saved result holds no table of the patients.")
     if result.left_out is not None and len(result.left_out):
         found.tables["left_out"] = left_out = result.left_out.to_frame("reason")
-        page.paragraph("These samples were left out; left_out.csv names them all.")
-        page.table(left_out.groupby(["cohort", "reason"], sort=False).size().to_frame("samples"))
-    elif result.left_out is not None:
-        page.paragraph("No sample was left out for its outcome.")
-    page.notes(result.notes)
+        counts = left_out.groupby(["cohort", "reason"], sort=False).size()
+        page.table(counts.to_frame("samples left out (see left_out.csv)"))
+    nobody = result.left_out is not None and result.left_out.empty
+    page.notes([*result.notes, *["No sample was left out for its outcome."] * nobody])
 
 
 def _by_cohort(characteristics: pd.DataFrame) -> pd.DataFrame:

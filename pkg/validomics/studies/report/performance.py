@@ -53,7 +53,7 @@ def add_performance(page: Page, found: Findings) -> None:
             "vain, weighted by the odds of the threshold. A model helps at the thresholds where "
             "its curve is above both treating all and treating none.",
         )
-        show(page, found, "decisions", "Decision curves, with the final model's 95% band.")
+        show(page, found, "decisions", "Decision curves, with a 95% band for the first.")
     if "survival" in figures:
         _survival_groups(page, found)
     elif found.result.kind == "binary":
@@ -81,7 +81,7 @@ def _metrics(page: Page, found: Findings) -> None:
     scoring = result.scoring
     if result.kind == "binary":
         page.paragraph(
-            f"A sample is called {scoring.labels[1]} above a probability of "
+            f"A sample is called positive above a probability of "
             f"{scoring.threshold:.3f}, the share of positives in training. The measures that need "
             "a threshold use that one."
         )
@@ -127,13 +127,13 @@ def _added_value(page: Page, found: Findings) -> None:
     if len(every := result.added_values()):
         found.tables["added_metrics"] = every
         gains = pd.concat([gains, every.drop(gains.index, errors="ignore")])
-    lower = [m.label for m in result.metrics().values() if m.higher_is_better is False]
+    shown = (result.metric(key) for key in gains.index.unique(1))
+    lower = [_label(found, metric) for metric in shown if metric.higher_is_better is False]
+    direction = f" A gain is negative for {in_words(lower)}." if lower else ""
     page.subsection(
         "Against chance" if second == CHANCE else "Added value",
-        f"The model {first} less {second}, paired on the same patients. This comparison "
-        "was fixed before any model was fitted."
-        + f" A gain is negative for {in_words(lower or [''])}."
-        * bool(lower and len(every)),
+        f"The figures of {first} less those of {second}, paired on the same patients. This "
+        f"comparison was fixed before any model was fitted.{direction}",
     )
     tests = pvalues(gains["pvalue"]).map(lambda p: f", p {'' if '<' in p else '= '}{p}", "ignore")
     page.table(_by_metric(found, with_intervals(gains, sign="+") + tests.fillna("")), figures=True)
@@ -199,20 +199,19 @@ def _survival_groups(page: Page, found: Findings) -> None:
 
 
 def _probability_groups(page: Page, found: Findings) -> None:
-    """Only in independent cohorts: among the patients who set the cuts, the groups say less."""
     predictions = found.tables["predictions"].dropna(subset="probability")
-    if "held out" not in predictions.index or not found.result.cohorts:
+    if "held out" not in predictions.index:
         return
     cuts = predictions.loc["held out", "probability"].quantile([1 / 3, 2 / 3]).to_numpy()
     thirds = pd.Categorical.from_codes(cuts.searchsorted(predictions["probability"]), GROUPS)
-    rows = predictions.assign(risk=thirds).sort_values("risk").loc[found.result.cohorts]
+    rows = predictions.assign(risk=thirds).sort_values("risk").loc[predictions.index.unique(0)]
     table = rows.groupby(["source", "risk"], sort=False, observed=True).agg(
         samples=("positive", "size"),
         positives=("positive", "sum"),
         predicted=("probability", "mean"),
         observed=("positive", "mean"),
     )
-    found.tables["risk_groups"] = table = table.rename_axis(["cohort", "risk"])
+    found.tables["risk_groups"] = table = table.rename(index=source, level=0)
     page.subsection(
         "Risk groups",
         f"The cuts, at probabilities of {cuts[0]:.3f} and {cuts[1]:.3f}, part the training "
