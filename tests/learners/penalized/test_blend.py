@@ -48,14 +48,14 @@ def test_it_is_the_sum_that_the_manual_describes():
     np.testing.assert_allclose(found / found.max(), expected / expected.max(), atol=5e-3)
 
 
-def test_calibration_is_logistic_regression_where_data_outweigh_the_prior():
+def test_calibration_balances_the_logistic_score_against_its_priors():
     rng = np.random.default_rng(0)
-    score, covariate = rng.normal(size=(2, 1, 5000))
-    y = 1.0 * (rng.random(5000) < expit(1.7 * score - covariate + 0.4)[0])
-    loss = response_of("binomial", y).loss(np.arange(5000), np.ones((1, 5000)))
-    expected = sm.Logit(y, np.vstack([score, np.ones(5000), covariate]).T).fit(disp=0).params
-    found = np.hstack([np.ravel(part) for part in calibrate(loss, 5000, score, covariate)])
-    np.testing.assert_allclose(found, expected, atol=1e-3)
+    score, covariate = rng.normal(size=(2, 1, 200))
+    y = 1.0 * (rng.random(200) < expit(1.7 * score - covariate + 0.4)[0])
+    loss = response_of("binomial", y).loss(np.arange(200), np.ones((1, 200)))
+    found = np.hstack([np.ravel(part) for part in calibrate(loss, 200, score, covariate)])
+    pull = sm.Logit(y, np.vstack([score, np.ones(200), covariate]).T).score(found)
+    np.testing.assert_allclose(pull, [2 - 2 / found[0], *found[1:] / 100], atol=5e-3)
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -7,9 +7,10 @@ import numpy as np
 from validomics.base.inputs import Floats
 from validomics.learners.penalized import kernels
 
-# A faint gamma prior keeps the slope above 0 on noise, and finite where the score separates.
-_SLOPE_SHAPE, _SLOPE_RATE = 0.25, 0.25
-_FREE_PRECISION = 0.01  # likewise for intercepts and standardised covariates
+# The score is already shrunk, so a gamma prior centres its slope on 1. That steadies a weak
+# signal's slope, keeps it above 0 on noise, and finite where the score separates.
+_SLOPE_SHAPE, _SLOPE_RATE = 2.0, 2.0
+_FREE_PRECISION = 0.01  # faint, for intercepts and standardised covariates
 _NUDGE = 1e-5
 _MOST_STEPS = 50
 
@@ -40,7 +41,7 @@ def calibrate(
         prior = precision @ beta**2 / 2 + _SLOPE_RATE * beta[0] - _SLOPE_SHAPE * np.log(beta[0])
         return count * loss.at((beta @ terms).reshape(outputs, n))[0] + prior
 
-    beta = np.append(0.5, np.zeros(len(terms) - 1))
+    beta = np.append(1, np.zeros(len(terms) - 1))
     value = objective(beta)
     for _ in range(_MOST_STEPS):
         here = residuals(predictor := beta @ terms)
