@@ -85,6 +85,16 @@ def test_every_model_is_judged_by_what_it_predicts(table, genes, result):
             assert figures["cv"][name]["calibration_slope_1"] == pytest.approx(1, abs=0.35)
 
 
+@pytest.mark.parametrize("by", ["cv", "validation"])
+def test_a_figure_has_one_interval(result, by):
+    table, ends = result.metric_table().loc[by].loc[result.headline], ["ci_low", "ci_high"]
+    check = result.calibration_check(by=by, horizon=1).to_frame()
+    assert_allclose(check.loc["slope", ends], table.loc["calibration_slope_1", ends])
+    assert_allclose(check.iloc[0][ends], table.loc["observed_over_expected_1", ends])
+    curve = result.decision_curve(by=by, horizon=1, thresholds=result.scoring.thresholds[1])
+    assert_allclose(curve.table.loc[0, ends], table.loc["net_benefit_1", ends])
+
+
 def test_the_genes_add_to_every_metric(result):
     added = result.added_values()
     assert added.loc[("validation", "brier_1"), "ci_high"] < 0
@@ -183,7 +193,7 @@ def test_a_yes_or_no_study_tells_of_its_probabilities(table, genes):
     figures, p = result.metric_table()["estimate"], result.predict(shifted[0])["probability"]
     assert figures["cv", "loose", "brier"] == pytest.approx(result.performance["brier"]["held out"])
     calls = vo.predictive_values(shifted[1], p, result.model.threshold)["estimate"]
-    assert_allclose(figures["validation"]["loose"][["ppv", "npv"]], calls[["ppv", "npv"]])
+    assert_allclose(figures["validation"]["loose"][calls.index], calls)
     with pytest.raises(ValueError, match="for a survival model"):
         result.predict(genes, horizons=60)
 

@@ -10,10 +10,12 @@ from typing import NamedTuple, cast
 import numpy as np
 from scipy.special import expit
 
-from validomics.base.inputs import Floats
+from validomics.base.estimates import Estimate
+from validomics.base.inputs import Codes, Floats
 from validomics.data.outcomes import BinaryOutcome, Outcome, SurvivalOutcome
 from validomics.metrics.metric import Metric, Predictions, Scoring
 from validomics.risk import measures
+from validomics.risk.calibration import Ratio
 from validomics.risk.horizons import horizon_label
 from validomics.risk.measures import Measured
 from validomics.risk.status import Status
@@ -29,6 +31,14 @@ def _ppv(status: Status, risks: Floats, threshold: float) -> Measured:
 
 def _npv(status: Status, risks: Floats, threshold: float) -> Measured:
     return measures.share_among(status, ~status.case, risks <= threshold)
+
+
+def _sensitivity(status: Status, risks: Floats, threshold: float) -> Measured:
+    return measures.share_among(status, risks > threshold, status.case)
+
+
+def _specificity(status: Status, risks: Floats, threshold: float) -> Measured:
+    return measures.share_among(status, risks <= threshold, ~status.case)
 
 
 class _Kind(NamedTuple):
@@ -48,12 +58,14 @@ _SHARED = {
     "net_benefit": _Kind(measures.net_benefit, "net benefit", (-inf, 1.0)),
 }
 _OF_CALLS = {
+    "sensitivity": _Kind(_sensitivity, "sensitivity"),
+    "specificity": _Kind(_specificity, "specificity"),
     "ppv": _Kind(_ppv, "PPV"),
     "npv": _Kind(_npv, "NPV"),
     "average_precision": _Kind(measures.average_precision, "average precision"),
 }
 _AUC = {"auc": _Kind(measures.auc, "AUC")}
-_AT_THRESHOLD = (measures.net_benefit, _ppv, _npv)
+_AT_THRESHOLD = (measures.net_benefit, _sensitivity, _specificity, _ppv, _npv)
 
 
 def status_of(outcome: Outcome, horizon: float | None) -> Status:
@@ -79,6 +91,12 @@ class _RiskMetric(Metric):
         risks = risks_of(predictions.calibrated[:, :, self.column].T, self.horizon)
         more = [self.threshold] * (self.function in _AT_THRESHOLD)
         return self.function(status_of(outcome, self.horizon), risks, *more)
+
+    def fixed(self, outcome: Outcome, predictions: Predictions, groups: Codes) -> Estimate:
+        found = super().fixed(outcome, predictions, groups)
+        if self.function is measures.observed_over_expected:
+            return Ratio(estimate=found.estimate, se=found.se, reason=found.reason)
+        return found
 
     def pairs(self, outcome: Outcome) -> float | None:
         if self.function is not measures.auc:

@@ -11,11 +11,11 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from validomics.base.estimates import Estimate, Interval, critical_value
-from validomics.base.inputs import Floats
+from validomics.base.inputs import Codes, Floats
 from validomics.data.causes import stated_event
 from validomics.risk import measures
 from validomics.risk.inputs import as_risks, at_horizon, yes_or_no
-from validomics.risk.pooling import Patients, pooled, pooled_se, wilson
+from validomics.risk.pooling import Errors, fixed_errors, limits, wilson
 from validomics.risk.status import Status
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class CalibrationCheck:
 
     observed: float
     expected: float
-    observed_over_expected: Ratio
+    observed_over_expected: Estimate
     intercept: Estimate
     slope: Estimate
     curve: pd.DataFrame
@@ -107,7 +107,8 @@ class CalibrationCheck:
     def to_frame(self) -> pd.DataFrame:
         """The three figures, with their standard errors and 95% intervals."""
         names = pd.Index(["observed_over_expected", "intercept", "slope"], name="measure")
-        return pd.concat([getattr(self, name).to_frame() for name in names]).set_axis(names)
+        rows = [getattr(self, name).to_frame() for name in names]
+        return pd.concat(rows).set_axis(names)[["estimate", "se", "ci_low", "ci_high"]]
 
     def plot(self) -> Plot:
         """The smooth curve and the groups, beside the diagonal."""
@@ -148,13 +149,20 @@ def calibration_at(
 
 
 def check_calibration(
-    status: Status, risks: Floats, horizon: float | None = None, patients: Patients = None
+    status: Status,
+    risks: Floats,
+    horizon: float | None = None,
+    patients: Codes | None = None,
+    errors: Errors = fixed_errors,
 ) -> CalibrationCheck:
     """For checked risks, with a row for each repeat of cross-validation."""
 
     def figures(measured: measures.Measured, reason: str) -> dict[str, Any]:
-        estimate, se = map(float, pooled(measured, patients))
-        return {"estimate": estimate, "se": se, "reason": reason if math.isnan(estimate) else None}
+        if not (kept := ~np.isnan(measured.value)).any():
+            return {"estimate": math.nan, "se": math.nan, "reason": reason}
+        values, influence = measured.value[kept], measured.influence[kept].mean(axis=0)
+        se = errors(values[:, None], influence[None], None)[0, 0]
+        return {"estimate": float(values.mean()), "se": float(se)}
 
     many = min(status.case.sum(), (status.weight[~status.case] > 0).sum()) >= _MANY
     ratio = measures.observed_over_expected(status, risks)
@@ -165,7 +173,7 @@ def check_calibration(
         observed_over_expected=Ratio(**figures(ratio, "every risk is 0")),
         intercept=Estimate(**figures(intercept, "the risks are all but certain")),
         slope=Estimate(**figures(measures.calibration_slope(status, risks), _NO_SLOPE)),
-        curve=_curve(status, risks, _MORE_KNOTS if many else _FEW_KNOTS, patients),
+        curve=_curve(status, risks, _MORE_KNOTS if many else _FEW_KNOTS, errors),
         groups=_groups(status, risks, 10 if many else 5, patients),
         horizon=horizon,
     )
@@ -179,7 +187,7 @@ def _with_interval(figure: Estimate) -> str:
 
 
 def _curve(
-    status: Status, risks: Floats, quantiles: tuple[float, ...], patients: Patients
+    status: Status, risks: Floats, quantiles: tuple[float, ...], errors: Errors
 ) -> pd.DataFrame:
     """A natural spline in the log odds; a line if that has no finite fit; else no rows."""
     predicted = measures.log_odds(risks)
@@ -192,8 +200,7 @@ def _curve(
         if 2 * (kept := ~np.isnan(fit.value[:, 0])).sum() > len(kept):
             values, influence = fit.value[kept] @ basis.T, basis @ fit.influence[kept].mean(axis=0)
             middle = values.mean(axis=0)
-            margin = critical_value(0.95) * pooled_se(values, influence, patients)
-            return _table(grid, *expit([middle, middle - margin, middle + margin]))
+            return _table(grid, *expit([middle, *limits(middle, errors(values, influence, None))]))
     return _table(*np.empty((4, 0)))
 
 
@@ -209,7 +216,7 @@ def _spline(x: Floats, knots: Floats) -> Floats:
     return np.stack(rows, axis=-2)
 
 
-def _groups(status: Status, risks: Floats, count: int, patients: Patients) -> pd.DataFrame:
+def _groups(status: Status, risks: Floats, count: int, patients: Codes | None) -> pd.DataFrame:
     """Equal risks share a group. The intervals allow for unequal weights and repeated patients."""
     group = np.searchsorted(np.quantile(risks, np.arange(1, count) / count), risks).ravel()
 

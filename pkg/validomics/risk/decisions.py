@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from validomics.base.estimates import critical_value
 from validomics.base.inputs import Floats, as_vector
 from validomics.data.causes import stated_event
 from validomics.risk import measures
 from validomics.risk.inputs import as_risks, at_horizon, yes_or_no
-from validomics.risk.pooling import Patients, pooled_se
+from validomics.risk.pooling import Errors, fixed_errors, limits
 from validomics.risk.status import Status
 
 if TYPE_CHECKING:
@@ -129,7 +128,7 @@ def decision_curve(
     risks: Floats,
     thresholds: Floats = THRESHOLDS,
     horizon: float | None = None,
-    patients: Patients = None,
+    errors: Errors = fixed_errors,
 ) -> DecisionCurve:
     """For checked risks, with a row for each repeat of cross-validation."""
     count = risks.shape[1]
@@ -140,30 +139,31 @@ def decision_curve(
         for w in (cases, status.weight - cases)
     )
     values, everyone = true - false * odds, status.share - (1 - status.share) * odds
-    se, gain_se, shares = np.empty((3, len(odds)))
+    (se, gain_se), shares = np.empty((2, 2, len(odds))), np.empty(len(odds))
     width = max(2**17 // risks.size, 1)
     for start in range(0, len(odds), width):
         part = slice(start, start + width)
         treated = (risks >= thresholds[part, None, None]).mean(axis=1)
         worth = measures.treatment_gain(status, thresholds[part, None])
-        for errors, change in (se, treated), (gain_se, treated - (everyone[part, None] > 0)):
+        for found, change in (se, treated), (gain_se, treated - (everyone[part, None] > 0)):
             influence = measures.weighted_mean(status, change * worth).influence
-            errors[part] = pooled_se(values[:, part], influence, patients)
+            found[:, part] = errors(values[:, part], influence, True)
         shares[part] = treated.mean(axis=1)
-    benefit, z = values.mean(axis=0), critical_value(0.95)
+    benefit = values.mean(axis=0)
     # A model that treats everyone equals that policy, whatever the rounding.
     gain = np.round(benefit - np.maximum(everyone, 0), 12)
+    (low, high), (gain_low, gain_high) = limits(benefit, se), limits(gain, gain_se)
     columns = {
         "threshold": thresholds,
         "net_benefit": benefit,
-        "se": se,
-        "ci_low": benefit - z * se,
-        "ci_high": benefit + z * se,
+        "se": se[0],
+        "ci_low": low,
+        "ci_high": high,
         "treat_all": everyone,
         "treat_none": 0.0,
         "gain": gain,
-        "gain_low": gain - z * gain_se,
-        "gain_high": gain + z * gain_se,
+        "gain_low": gain_low,
+        "gain_high": gain_high,
         "treated": shares,
     }
     return DecisionCurve(table=pd.DataFrame(columns), horizon=horizon)

@@ -1,35 +1,28 @@
-"""One figure and its standard error from one set of predictions, or from repeats of CV."""
+"""The errors of the figures in a curve, for fixed risks or as resampling supplies them."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
-from numpy.typing import NDArray
 
 from validomics.base.estimates import critical_value
 from validomics.base.inputs import Floats
 from validomics.risk.measures import Measured
 
-Patients = NDArray[np.intp] | None  # the patient of each sample, where some gave several
-
-# The default interval's allowance for an unstable procedure, where neither side is the worse one.
-_INSTABILITY = 3
-
-
-def pooled(repeats: Measured, patients: Patients = None) -> tuple[Floats, Floats]:
-    """The mean over the first axis, and its SE. Repeats with no value are passed over."""
-    defined = ~np.isnan(repeats.value).reshape(len(repeats.value), -1).any(axis=1)
-    if defined.mean() <= 0.5:
-        return (np.full(repeats.value.shape[1:], np.nan),) * 2
-    values, influence = repeats.value[defined], repeats.influence[defined].mean(axis=0)
-    return values.mean(axis=0), pooled_se(values, influence, patients)
+# From repeat × figure values, figure × sample influences and whether higher is better, to the
+# standard errors below and above each figure.
+Errors = Callable[[Floats, Floats, bool | None], Floats]
 
 
-def pooled_se(values: Floats, influence: Floats, patients: Patients) -> Floats:
-    """From each repeat's value, and each sample's mean influence over the repeats."""
-    if patients is not None:
-        influence = np.apply_along_axis(lambda row: np.bincount(patients, row), -1, influence)
-    spread = values.var(axis=0, ddof=1) if len(values) > 1 else 0
-    return np.sqrt(Measured(values, influence).se ** 2 + _INSTABILITY * spread)
+def fixed_errors(values: Floats, influence: Floats, higher_is_better: bool | None) -> Floats:
+    """For one set of risks, of independent patients."""
+    return np.tile(Measured(values, influence).se, (2, 1))
+
+
+def limits(middle: Floats, errors: Floats) -> Floats:
+    """The two ends of each figure's 95% interval."""
+    return middle + critical_value(0.95) * errors * [[-1], [1]]
 
 
 def wilson(share: Floats, n: Floats | float) -> tuple[Floats, Floats]:

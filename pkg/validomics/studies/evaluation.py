@@ -182,7 +182,13 @@ class Evaluation:
         Args:
             horizon: For a survival outcome, one of the run's `horizons`; by default the first.
         """
-        return risks.calibration_of(*self._risks(model, by, horizon))
+        evidence, number, horizons, wanted = self._risks(model, by, horizon)
+        slope, ratio = (
+            evidence.estimate(self.metric(risks.metric_name(name, wanted)), number)
+            for name in ("calibration_slope", "observed_over_expected")
+        )
+        check = risks.calibration_of(evidence, number, horizons, wanted)
+        return replace(check, slope=slope, observed_over_expected=ratio)
 
     def decision_curve(
         self,

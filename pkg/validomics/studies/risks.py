@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from validomics.base.inputs import Floats, listing
 from validomics.data.times import as_horizon
-from validomics.metrics.metric import clusters
+from validomics.metrics import interval
+from validomics.metrics.metric import Metric, clusters
 from validomics.metrics.risks import CORRECTED, UNCORRECTED, risks_of, status_of
 from validomics.resampling.evidence import External, HeldOut
 from validomics.risk.calibration import CalibrationCheck, check_calibration
@@ -40,7 +42,9 @@ def calibration_of(
 ) -> CalibrationCheck:
     column = UNCORRECTED if horizon is None else horizons.index(horizon)
     status, risks = status_of(evidence.outcome, horizon), _risks(evidence, model, column, horizon)
-    return check_calibration(status, risks, horizon, clusters(evidence.groups))
+    return check_calibration(
+        status, risks, horizon, clusters(evidence.groups), partial(_errors, evidence)
+    )
 
 
 def decisions_of(
@@ -52,8 +56,22 @@ def decisions_of(
 ) -> DecisionCurve:
     column = CORRECTED if horizon is None else horizons.index(horizon)
     status, risks = status_of(evidence.outcome, horizon), _risks(evidence, model, column, horizon)
-    patients = clusters(evidence.groups)
-    return decision_curve(status, risks, as_thresholds(thresholds), horizon, patients)
+    return decision_curve(
+        status, risks, as_thresholds(thresholds), horizon, partial(_errors, evidence)
+    )
+
+
+def _errors(
+    evidence: HeldOut | External, values: Floats, influence: Floats, higher_is_better: bool | None
+) -> Floats:
+    """Those of the default interval, so that a curve agrees with the metrics."""
+    metric, refitted = (
+        Metric("", "", higher_is_better=higher_is_better),
+        isinstance(evidence, HeldOut),
+    )
+    spread = interval.Spread.of(values.T[:, :, None], influence, evidence.groups, None, refitted)
+    found = (interval.estimate(metric, spread, figure) for figure in range(len(influence)))
+    return np.sqrt([(own.variance_below, own.variance_above) for own in found]).T
 
 
 def _risks(evidence: HeldOut | External, model: int, column: int, horizon: float | None) -> Floats:
