@@ -15,14 +15,11 @@ from sklearn import metrics
 
 import validomics as vo
 from benchmarks.simulated import World
-from validomics.risk import measures
-from validomics.risk.status import Status
 
 NEW_PATIENTS = 6000
 DLDA = {"selectors": "welch", "classifiers": "dlda", "sizes": [2, 5, 10, 20], "bootstraps": 0}
 HORIZON = 1
 RISKS = ("brier", "calibration_slope", "observed_over_expected", "net_benefit")
-OF_RISKS = "brier", "scaled_brier", "calibration_slope", "observed_over_expected", "net_benefit"
 
 
 @dataclass(frozen=True)
@@ -67,20 +64,6 @@ CELLS = {
     ),
     "default": Cell("the default", 80, SMALL, {"models": "blend"}, ("auc", *RISKS, "ppv", "npv")),
     "lasso": Cell("lasso", 80, SMALL, {"models": "lasso"}),
-    "probabilities": Cell(
-        "probabilities, the default",
-        120,
-        SMALL,
-        {"models": "blend"},
-        (*OF_RISKS, "ppv", "npv", "average_precision"),
-    ),
-    "risks": Cell(
-        "risks from Cox with genes",
-        150,
-        SURVIVAL,
-        {"models": [], "horizons": HORIZON},
-        tuple(f"{name}_{HORIZON}" for name in ("auc", *OF_RISKS)),
-    ),
     "horizon": Cell(
         "Cox, risks by a horizon",
         150,
@@ -125,8 +108,6 @@ def true_value(figure: str, result, new, model: str | None = None) -> float:
         table[kept],
         SimpleNamespace(**{k: v[kept] for k, v in vars(new).items() if v is not None}),
     )
-    if result.metric(figure).needs_calibration and result.kind in ("binary", "survival"):
-        return true_risk_figure(figure.removesuffix(f"_{HORIZON}"), result, new, table)
     if figure.removesuffix(f"_{HORIZON}") in (*RISKS, "ppv", "npv") or figure == f"auc_{HORIZON}":
         return true_of_risks(figure.removesuffix(f"_{HORIZON}"), result, new, table)
     if figure == "concordance":
@@ -144,18 +125,6 @@ def true_value(figure: str, result, new, model: str | None = None) -> float:
         "rmse": metrics.root_mean_squared_error,
         "correlation": lambda y, p: stats.pearsonr(y, p).statistic if p.nunique() > 1 else 0.0,
     }[figure](new.y, table["predicted"])
-
-
-def true_risk_figure(name: str, result, new, table: pd.DataFrame) -> float:
-    if result.kind == "binary":
-        status, risks, cut = Status.known(new.y == 1), table["probability"], result.model.threshold
-    else:
-        status, risks = Status.at(new.time, new.event, HORIZON), table[f"risk_{HORIZON}"]
-        cut = result.scoring.thresholds[0]
-    if name in ("ppv", "npv"):
-        return vo.predictive_values(new.y, risks.to_numpy(), cut)["estimate"][name]
-    more = [cut] * (name == "net_benefit")
-    return float(getattr(measures, name)(status, risks.to_numpy(), *more).value)
 
 
 def true_of_risks(figure: str, result, new, table: pd.DataFrame) -> float:

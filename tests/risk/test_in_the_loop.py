@@ -198,6 +198,17 @@ def test_a_yes_or_no_study_tells_of_its_probabilities(table, genes):
         result.predict(genes, horizons=60)
 
 
+def test_a_perfect_sensitivity_still_has_an_interval(table):
+    y = (table["x"] > 0).rename("y")
+    X = table[["x", "z"]].assign(x=table["x"] + 8 * y)
+    models = {"plain": LogisticRegression()}
+    result = vo.study(X[:60], y[:60], validation=(X[60:90], y[60:90]), models=models, **QUICK)
+    ours = result.metric_table().xs("plain", level="model")
+    calls = vo.predictive_values(y[60:90], result.predict(X[60:90])["probability"], 0.5)
+    assert_allclose(ours.loc["validation"].loc[calls.index, "ci_low"], calls["ci_low"])
+    assert ours.loc[("cv", "sensitivity"), "ci_low"] < 0.99
+
+
 def test_the_commands_take_causes_in_one_column_or_two(table, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     dead = table["cause"] > 0

@@ -12,12 +12,14 @@ from scipy.special import expit
 
 from validomics.base.estimates import Estimate
 from validomics.base.inputs import Codes, Floats
+from validomics.data.labels import Flags
 from validomics.data.outcomes import BinaryOutcome, Outcome, SurvivalOutcome
 from validomics.metrics.metric import Metric, Predictions, Scoring
 from validomics.risk import measures
 from validomics.risk.calibration import Ratio
 from validomics.risk.horizons import horizon_label
 from validomics.risk.measures import Measured
+from validomics.risk.pooling import Share
 from validomics.risk.status import Status
 
 # A yes/no model's held-out log odds come twice: as each fold's model gave them, and with the
@@ -25,20 +27,19 @@ from validomics.risk.status import Status
 UNCORRECTED, CORRECTED = 0, -1
 
 
-def _ppv(status: Status, risks: Floats, threshold: float) -> Measured:
-    return measures.share_among(status, status.case, risks > threshold)
+@dataclass(frozen=True)
+class _RightCalls:
+    """The share of right calls among those who are, or who are called, positive or negative."""
 
+    by_call: bool
+    positive: bool
 
-def _npv(status: Status, risks: Floats, threshold: float) -> Measured:
-    return measures.share_among(status, ~status.case, risks <= threshold)
+    def among(self, status: Status, risks: Floats, threshold: float) -> Flags:
+        return (risks > threshold if self.by_call else status.case) == self.positive
 
-
-def _sensitivity(status: Status, risks: Floats, threshold: float) -> Measured:
-    return measures.share_among(status, risks > threshold, status.case)
-
-
-def _specificity(status: Status, risks: Floats, threshold: float) -> Measured:
-    return measures.share_among(status, risks <= threshold, ~status.case)
+    def __call__(self, status: Status, risks: Floats, threshold: float) -> Measured:
+        right = (risks > threshold) == status.case
+        return measures.share_among(status, right, self.among(status, risks, threshold))
 
 
 class _Kind(NamedTuple):
@@ -58,14 +59,13 @@ _SHARED = {
     "net_benefit": _Kind(measures.net_benefit, "net benefit", (-inf, 1.0)),
 }
 _OF_CALLS = {
-    "sensitivity": _Kind(_sensitivity, "sensitivity"),
-    "specificity": _Kind(_specificity, "specificity"),
-    "ppv": _Kind(_ppv, "PPV"),
-    "npv": _Kind(_npv, "NPV"),
+    "sensitivity": _Kind(_RightCalls(by_call=False, positive=True), "sensitivity"),
+    "specificity": _Kind(_RightCalls(by_call=False, positive=False), "specificity"),
+    "ppv": _Kind(_RightCalls(by_call=True, positive=True), "PPV"),
+    "npv": _Kind(_RightCalls(by_call=True, positive=False), "NPV"),
     "average_precision": _Kind(measures.average_precision, "average precision"),
 }
 _AUC = {"auc": _Kind(measures.auc, "AUC")}
-_AT_THRESHOLD = (measures.net_benefit, _sensitivity, _specificity, _ppv, _npv)
 
 
 def status_of(outcome: Outcome, horizon: float | None) -> Status:
@@ -89,16 +89,26 @@ class _RiskMetric(Metric):
 
     def measure(self, outcome: Outcome, predictions: Predictions) -> tuple[Floats, Floats]:
         risks = risks_of(predictions.calibrated[:, :, self.column].T, self.horizon)
-        more = [self.threshold] * (self.function in _AT_THRESHOLD)
-        return self.function(status_of(outcome, self.horizon), risks, *more)
+        cut = self.function is measures.net_benefit or isinstance(self.function, _RightCalls)
+        return self.function(status_of(outcome, self.horizon), risks, *[self.threshold] * cut)
 
     def fixed(self, outcome: Outcome, predictions: Predictions, groups: Codes) -> Estimate:
         found = super().fixed(outcome, predictions, groups)
         if self.function is measures.observed_over_expected:
             return Ratio(estimate=found.estimate, se=found.se, reason=found.reason)
+        if isinstance(self.function, _RightCalls):
+            risks = risks_of(predictions.calibrated[:, 0, self.column], None)
+            among = self.function.among(status_of(outcome, None), risks, self.threshold)
+            patients = len(np.unique(groups[among]))
+            return Share(
+                estimate=found.estimate, se=found.se, reason=found.reason, patients=patients
+            )
         return found
 
     def pairs(self, outcome: Outcome) -> float | None:
+        if isinstance(self.function, _RightCalls):
+            # As many as make the interval no narrower than that of a share of this class.
+            return float((outcome.strata == self.function.positive).sum() * len(outcome) / 8)
         if self.function is not measures.auc:
             return None
         status = status_of(outcome, self.horizon)

@@ -109,6 +109,7 @@ _RECORDS: dict[str, dict[str, str]] = {
     "risk.baseline": {"BaselineHazard": "BaselineHazard"},
     "risk.calibration": {"CalibrationCheck": "CalibrationCheck", "Ratio": "Ratio"},
     "risk.decisions": {"DecisionCurve": "DecisionCurve"},
+    "risk.pooling": {"Share": "Share"},
     "risk.predictive": {"PrecisionRecall": "PrecisionRecall"},
     "studies.checks": {"BatchCheck": "BatchCheck", "PermutationTest": "PermutationTest"},
     "studies.first_format": {

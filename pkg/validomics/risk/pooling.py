@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from validomics.base.estimates import critical_value
+from validomics.base.estimates import Estimate, Interval, critical_value
 from validomics.base.inputs import Floats
 from validomics.risk.measures import Measured
 
@@ -25,9 +27,28 @@ def limits(middle: Floats, errors: Floats) -> Floats:
     return middle + critical_value(0.95) * errors * [[-1], [1]]
 
 
-def wilson(share: Floats, n: Floats | float) -> tuple[Floats, Floats]:
-    """Wilson's 95% interval for a share of n."""
-    squared = critical_value(0.95) ** 2 / n
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Share(Estimate):
+    """A share of some patients, with Wilson's interval.
+
+    Attributes:
+        patients: How many it is a share of. Repeated samples count for what the SE shows.
+    """
+
+    patients: int
+
+    label: ClassVar[str] = "Share"
+    bounds: ClassVar[tuple[float, float]] = (0.0, 1.0)
+
+    def confidence_interval(self, level: float = 0.95) -> Interval:
+        spread = self.estimate * (1 - self.estimate)
+        trials = spread / self.se**2 if spread > 1e-12 else max(self.patients, 1)
+        return Interval(*map(float, wilson(np.asarray(self.estimate), trials, level)))
+
+
+def wilson(share: Floats, n: Floats | float, level: float = 0.95) -> tuple[Floats, Floats]:
+    """Wilson's interval for a share of n."""
+    squared = critical_value(level) ** 2 / n
     middle, margin = share + squared / 2, np.sqrt(squared * (share * (1 - share) + squared / 4))
     return np.maximum((middle - margin) / (1 + squared), 0), np.minimum(
         (middle + margin) / (1 + squared), 1
