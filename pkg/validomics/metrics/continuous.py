@@ -54,7 +54,7 @@ def _standard(rows: Floats) -> Floats:
 
 def metrics(scoring: Scoring) -> list[Metric]:
     return [
-        _Explained("r2", "R²", (-math.inf, 1.0), chance=0.0, needs_calibration=True),
+        _Explained("r2", "R²", (-math.inf, 1.0), chance=0.0, needs_calibration=True, skewed=True),
         _RootMeanSquare("rmse", "RMSE", (0.0, math.inf), higher_is_better=False),
         _Correlation("correlation", "correlation", (-1.0, 1.0), chance=0.0, needs_calibration=True),
     ]

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from validomics.metrics.metric import Metric
 
 _TOWARDS_WORSE, _TOWARDS_BETTER, _EITHER_WAY = 1.5, 4.0, 3.0
+_SKEW = 1.25
 _UNDEFINED = "no sample or pair of samples could be scored"
 
 
@@ -173,5 +174,6 @@ def _figures(
         sampling += instability / repeats
     direction = 0 if metric.higher_is_better is None else lean * (2 * metric.higher_is_better - 1)
     weights = (_TOWARDS_WORSE, _TOWARDS_BETTER)[::direction] if direction else (_EITHER_WAY,) * 2
-    below, above = (sampling + weight * instability for weight in weights)
+    leeway = _SKEW if metric.skewed and spread.refitted else 1
+    below, above = (leeway * (sampling + weight * instability) for weight in weights)
     return float(values[scored].mean()), below, above

@@ -60,6 +60,7 @@ class Metric:
         within_folds: Whether it is measured in each fold, as ranks must be, since each fold's
             model has a scale of its own. Otherwise a repeat's folds are pooled.
         needs_calibration: Whether it reads `Predictions.calibrated`.
+        skewed: Whether it is a ratio whose error is lopsided, and so needs a wider interval.
     """
 
     name: str
@@ -69,6 +70,7 @@ class Metric:
     chance: float | None = None
     within_folds: bool = False
     needs_calibration: bool = False
+    skewed: bool = False
 
     def measure(self, outcome: Outcome, predictions: Predictions) -> tuple[Floats, Floats]:
         """Each model's value, NaN where it is undefined; and model × sample influences.

@@ -141,6 +141,7 @@ def _metric(
         chance=0.5 if name in _AUC else None,
         within_folds=name in _AUC,
         needs_calibration=True,
+        skewed=kind.function is measures.observed_over_expected,
         function=kind.function,
         column=column,
         horizon=horizon,
