@@ -30,6 +30,7 @@
 #' @param overwrite Use the folder though it holds other files.
 #' @param seed Of each entry's random generator, the folds and the leaderboard. It is not drawn from
 #'   R's generator, since another seed reruns every entry.
+#' @param time Follow-up times or a column's name; or a `Surv` object, and then `event` is left out.
 #' @inheritParams vo_prognosis
 #' @return The [vo_leaderboard()] of the last phase, with `entry_scores` for each test set, the
 #'   `predictions`, and the entries that were `rejected`, with their causes.
@@ -69,7 +70,8 @@ vo_challenge.default <- function(time, event, entries, expression = NULL, clinic
     method = as_method(method), horizon = horizon, event_value = event_value, seed = seed,
     n_jobs = n_jobs, progress = progress,
     .arguments = cohort(
-      time = per_sample(time, expression), event = per_sample(event, expression),
+      time = per_sample(time, expression),
+      event = per_outcome(called(event, substitute(event)), expression, event_value),
       expression = per_sample_matrix(expression), clinical = per_sample_table(clinical, expression),
       copy_number = per_sample_matrix(copy_number), split = per_sample(split, expression)
     )

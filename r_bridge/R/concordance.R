@@ -6,7 +6,10 @@
 #' `vo_compare_concordance()` tests C of `a` less C of `b` on the same patients.
 #' `vo_column_concordance()` gives C, without a standard error, for each column of a matrix.
 #'
-#' @param time Follow-up times; or a right-censored `Surv` object, and then `event` is left out.
+#' @param time Follow-up times; or a right-censored `Surv` object, and then `event` is left out; or
+#'   a formula such as `Surv(time, event) ~ risk + strata(site)`, and then the risks are too.
+#'   `vo_concordance()` also takes a `coxph` fit, whose C on its own patients is optimistic.
+#' @param newdata Other patients, on whom a `coxph` fit is judged.
 #' @param event `TRUE` or 1 where the event was seen.
 #' @param risk,a,b Each patient's predicted risk.
 #' @param risks Patients in rows, and a column for each model or gene.
@@ -15,10 +18,11 @@
 #' @param strata Only patients with the same label are compared.
 #' @param weights Case weights. A pair weighs their product.
 #' @param cluster Labels of patients who are not independent. They change only the standard error.
-#' @param horizon Events after this time start no pair.
+#' @param horizon Events after this time start no pair. If the times are a `difftime`, it is too.
 #' @param event_value The value of `event` that means an event, where the coding is not plain.
 #' @param n_jobs Threads; -1 is every core. They change no result.
 #' @param ... The arguments of the default method.
+#' @inheritParams vo_auc
 #' @return An estimate (see [vo_result]) with the pairs that are `concordant`, `discordant`,
 #'   `tied_risk`, `tied_time` and `tied_both`, and each patient's `influence`; an `htest`; or a
 #'   vector by column.
@@ -26,6 +30,9 @@
 #' patients <- vo_load_gse1992()$samples
 #' patients <- patients[complete.cases(patients), ]
 #' with(patients, vo_concordance(time, event, size))
+#' if (requireNamespace("survival", quietly = TRUE)) {
+#'   vo_concordance(Surv(time, event) ~ size + strata(er), data = patients)
+#' }
 #' with(patients, vo_compare_concordance(time, event, size, grade))
 #' with(patients, vo_column_concordance(time, event, cbind(size, grade, age)))
 #' @export
@@ -38,12 +45,32 @@ vo_concordance.Surv <- function(time, ...) with_surv(vo_concordance.default, tim
 #' @export
 vo_concordance.default <- function(time, event, risk, method = "harrell", strata = NULL,
                                    weights = NULL, cluster = NULL, horizon = NULL,
-                                   event_value = NULL, ...) {
+                                   event_value = NULL, data = NULL, id = NULL, na.rm = FALSE,
+                                   ...) {
   refuse_more(...)
-  data <- vectors(time = time, event = event, risk = risk, strata = strata, weights = weights,
-                  cluster = cluster)
-  with_influence("concordance", data, method = as_method(method), horizon = horizon,
-                 event_value = event_value)
+  given <- variables(c("time", "event"), "risk", c("strata", "weights", "cluster"))
+  with_influence(forward("concordance", given), given)
+}
+
+#' @rdname vo_concordance
+#' @export
+vo_concordance.coxph <- function(time, newdata = NULL, ...) {
+  fit <- time
+  loadNamespace("survival")
+  frame <- if (is.null(newdata)) stats::model.frame(fit) else stats::model.frame(fit, data = newdata)
+  if (inherits(fit, "coxphms") || !is.null(attr(fit$terms, "specials")$tt)) {
+    fail("a multi-state or time-transformed fit has no single risk for each patient")
+  }
+  risk <- stats::setNames(fit$linear.predictors, rownames(frame))
+  if (!is.null(newdata)) {
+    risk <- stats::predict(fit, as.data.frame(newdata)[rownames(frame), , drop = FALSE], type = "lp")
+  }
+  strata <- frame[attr(fit$terms, "specials")$strata]
+  outcome <- split_surv(stats::model.response(frame))
+  vo_concordance.default(
+    outcome$time, outcome$event, risk, strata = if (length(strata) > 0) interaction(strata),
+    weights = unname(stats::model.weights(frame)), cluster = frame[["(cluster)"]], ...
+  )
 }
 
 as_method <- function(method) {
@@ -69,13 +96,12 @@ vo_compare_concordance.Surv <- function(time, ...) {
 #' @export
 vo_compare_concordance.default <- function(time, event, a, b, method = "harrell", strata = NULL,
                                            weights = NULL, cluster = NULL, horizon = NULL,
-                                           event_value = NULL, ...) {
+                                           event_value = NULL, data = NULL, id = NULL,
+                                           na.rm = FALSE, ...) {
   refuse_more(...)
-  data <- vectors(time = time, event = event, a = a, b = b, strata = strata, weights = weights,
-                  cluster = cluster)
-  test <- python("compare_concordance", method = as_method(method), horizon = horizon,
-                 event_value = event_value, .arguments = data)
-  describe_test(test, "Paired test of two concordance indices", substitute(a), substitute(b))
+  given <- variables(c("time", "event"), c("a", "b"), c("strata", "weights", "cluster"))
+  describe_pair(forward("compare_concordance", given), "Paired test of two concordance indices",
+                time, substitute(a), substitute(b))
 }
 
 #' @rdname vo_concordance
@@ -93,7 +119,8 @@ vo_column_concordance.default <- function(time, event, risks, method = "harrell"
                                           weights = NULL, horizon = NULL, event_value = NULL,
                                           n_jobs = -1, ...) {
   refuse_more(...)
-  data <- cohort(time = per_sample(time), event = per_sample(event),
+  data <- cohort(time = per_sample(time),
+                 event = per_outcome(called(event, substitute(event)), NULL, event_value),
                  risks = per_sample_table(risks), strata = per_sample(strata),
                  weights = per_sample(weights))
   scores <- python("column_concordance", method = as_method(method), horizon = horizon,

@@ -4,6 +4,7 @@
 #' they were chosen for it; [vo_prognosis()] judges a model of them.
 #'
 #' @param expression Genes in rows, with no gaps. See [validomics-package] for its forms.
+#' @param time Follow-up times or a column's name; or a `Surv` object, and then `event` is left out.
 #' @inheritParams vo_prognosis
 #' @return A data frame by gene, strongest first: `rank`, and `concordance`, which is above 0.5
 #'   where high expression goes with early events.
@@ -21,7 +22,11 @@ vo_rank_genes.Surv <- function(time, ...) with_surv(vo_rank_genes.default, time,
 vo_rank_genes.default <- function(time, event, expression, event_value = NULL, n_jobs = -1, ...) {
   refuse_more(...)
   python("rank_genes", event_value = event_value, n_jobs = n_jobs,
-         .arguments = survival_cohort(time, event, expression))
+         .arguments = cohort(
+           time = per_sample(time, expression),
+           event = per_outcome(called(event, substitute(event)), expression, event_value),
+           expression = per_sample_matrix(expression)
+         ))
 }
 
 #' Attractor metagenes

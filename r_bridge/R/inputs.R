@@ -1,37 +1,88 @@
 # R's own inputs. Each `per_*` function describes one input by its sample names, its number of
 # samples, and how to make its node once cohort() has settled the names.
 
-input <- function(ids, count, make, numbered = FALSE) {
-  list(ids = ids, count = count, make = make, numbered = numbered)
+input <- function(ids, count, make, numbered = FALSE, table = NULL) {
+  structure(list(ids = ids, count = count, make = make, numbered = numbered, table = table),
+            class = "vo_input")
 }
 
-# Python matches named inputs by name. An unnamed one takes the names of the first named one.
+# Python matches named inputs by name. An unnamed one takes their names, if Python finds that they
+# agree on an order.
 cohort <- function(...) {
   inputs <- Filter(Negate(is.null), list(...))
   named <- Filter(function(x) !is.null(x$ids) && !x$numbered, inputs)
   first <- c(named, inputs)[1]
   ids <- if (length(named) > 0) first[[1]]$ids
-  Map(function(x, name) {
-    # Whole-number row names may be IDs, or only what subsetting left behind.
-    if (!is.null(x$ids) && (!x$numbered || any(x$ids %in% ids))) return(x$make(x$ids))
-    if (x$count != first[[1]]$count) {
-      fail(name, " has ", x$count, " samples, but ", names(first), " has ", first[[1]]$count,
+  own <- Map(own_ids, inputs, names(inputs), list(ids))
+  bare <- vapply(own, is.null, NA)
+  for (name in names(inputs)[bare]) {
+    if (inputs[[name]]$count != first[[1]]$count) {
+      fail(name, " has ", inputs[[name]]$count, " samples, but ", names(first), " has ",
+           first[[1]]$count,
            ". Expression has genes in rows and samples in columns; tables have samples in rows")
     }
-    x$make(ids)
-  }, inputs, names(inputs))
+  }
+  if (any(bare) && !all(vapply(own[!bare], identical, NA, ids))) sample_orders(own, length(ids))
+  Map(function(x, own) x$make(if (is.null(own)) ids else own), inputs, own)
+}
+
+own_ids <- function(x, name, ids) {
+  if (!x$numbered && !is.null(x$ids)) return(x$ids)
+  if (is.null(ids)) return(NULL)
+  ids <- list_node(ids)
+  if (x$numbered && python("row_numbers_are_ids", numbers = list_node(x$ids), ids = ids,
+                           name = name)) {
+    return(x$ids)
+  }
+  # Only a column that has another value in each row can hold sample names.
+  columns <- Filter(function(column) {
+    is.atomic(column) && is.null(dim(column)) && !anyDuplicated(column[!is.na(column)]) &&
+      (!is.double(column) || inherits(column, "integer64") || all(unclass(column) %% 1 %in% 0))
+  }, as.list(x$table))
+  if (length(columns) > 0) {
+    columns <- lapply(columns, function(column) list_node(as_ids(column)))
+    python("refuse_unstated_ids", columns = columns[!duplicated(names(columns))], ids = ids,
+           name = "the sample table")
+  }
+  NULL
+}
+
+sample_orders <- function(ids, count) {
+  python("sample_orders", .arguments = lapply(ids, function(own) {
+    if (is.null(own)) count else list_node(own)
+  }))
 }
 
 # The same for vectors alone, whose names need not cross unless they differ.
-vectors <- function(...) {
-  given <- list(...)
-  given <- lapply(given[!vapply(given, is.null, NA)], as_variable)
+vectors <- function(..., .given = list(...), .complete = FALSE) {
+  given <- lapply(.given[!vapply(.given, is.null, NA)], as_variable)
+  if (.complete) given <- complete_cases(given)
   ids <- lapply(given, names)
   ids <- ids[lengths(ids) > 0]
   same <- length(ids) < 2 || all(vapply(ids, identical, NA, ids[[1]]))
-  nodes <- if (same) lapply(given, array_node) else do.call(cohort, lapply(given, per_sample))
+  nodes <- if (same) Map(vector_node, given, names(given))
+  if (!same) nodes <- do.call(cohort, lapply(given, per_sample))
   attr(nodes, "ids") <- if (length(ids) > 0) ids[[1]]
   nodes
+}
+
+vector_node <- function(x, role) {
+  name <- attr(x, "called")
+  if (is.null(name) || name == role) array_node(x) else series_node(x, NULL, name)
+}
+
+complete_cases <- function(given) {
+  names <- lapply(given, attr, "called")
+  given <- lapply(given, plain_values)
+  orders <- python("sample_orders", .arguments = lapply(given, function(x) {
+    if (is.null(names(x))) length(x) else list_node(names(x))
+  }))
+  given <- Map(`[`, given, orders)
+  if (!is.null(given$time) && !is.null(given$event)) {
+    python("refuse_loss_by_outcome", time = array_node(given$time), event = array_node(given$event))
+  }
+  complete <- !Reduce(`|`, lapply(given, is.na))
+  Map(function(x, name) structure(x[complete], called = name), given, names)
 }
 
 as_variable <- function(x) {
@@ -39,57 +90,87 @@ as_variable <- function(x) {
   if (is.null(dim(x))) return(x)
   if (inherits(x, "Surv")) fail("a Surv object can only stand for both time and event")
   if (NCOL(x) != 1) fail("expected one value for each sample; got ", ncol(x), " columns")
-  if (is.data.frame(x)) stats::setNames(x[[1]], row_ids(x)) else stats::setNames(c(x), rownames(x))
+  if (!is.data.frame(x)) return(stats::setNames(c(x), rownames(x)))
+  structure(stats::setNames(x[[1]], row_ids(x)), called = names(x))
 }
 
-per_sample <- function(x, data = NULL, name = NULL) {
-  if (is.null(x)) return(NULL)
-  if (is.character(x) && length(x) == 1 && !is.null(data) && !is_container(data)) {
-    fail("'", x, "' can name a column only of an ExpressionSet or a SummarizedExperiment")
-  }
-  if (is_column_name(x, data)) {
-    name <- x
-    x <- sample_columns(data, x)
+per_sample <- function(x, sheet = NULL, name = attr(x, "called")) {
+  if (is.null(x) || inherits(x, "vo_input")) return(x)
+  if (is.character(x) && length(x) == 1 && is.null(names(x)) && !is.null(sheet)) {
+    return(sheet_input(as_lookup(sheet, x), x))
   }
   x <- as_variable(x)
+  force(name)
   input(names(x), length(x), function(ids) series_node(x, ids, name))
 }
 
-# Samples in rows: clinical variables, or the predictions of models.
-per_sample_table <- function(x, data = NULL) {
+# An expression matrix has no columns to look a name up in.
+as_lookup <- function(x, name) {
+  if (inherits(x, "vo_sheet")) return(x)
+  if (is_container(x)) return(sheet_of(x))
+  fail("'", name, "' can name a column only of an ExpressionSet, a SummarizedExperiment, a ",
+       "DGEList or `data`")
+}
+
+# One variable of a sheet, or without a `name` all of them.
+sheet_input <- function(sheet, name = NULL, values = sheet_columns(sheet, name)[[1]]) {
+  make <- function(ids) frame_node(sheet, ids)
+  if (!missing(name)) {
+    force(values)
+    make <- function(ids) series_node(values, ids, name)
+  }
+  whole <- if (is.null(attr(sheet, "whole"))) sheet else attr(sheet, "whole")
+  input(attr(sheet, "ids"), nrow(sheet), make, attr(sheet, "numbered"), whole)
+}
+
+# An outcome. Python is told the name that it was typed under, which may say that it marks the
+# censored or that it is in months; and the words of haven's labels.
+per_outcome <- function(x, sheet = NULL, stated = NULL, from_sheet = FALSE) {
+  if (is.character(x) && length(x) == 1 && is.null(names(x)) && !is.null(sheet)) {
+    sheet <- as_lookup(sheet, x)
+    x <- called(sheet_columns(sheet, x)[[1]], as.name(x))
+    from_sheet <- TRUE
+  }
   if (is.null(x)) return(NULL)
-  if (is.character(x) && is.null(dim(x)) && is_container(data)) x <- sample_columns(data, x)
+  x <- in_words(as_variable(x), stated)
+  if (!from_sheet) return(per_sample(x))
+  if (length(x) != nrow(sheet)) fail("the outcome must have a value for each row of the data")
+  sheet_input(sheet, attr(x, "called"), x)
+}
+
+called <- function(x, typed) {
+  if (!is.null(x) && is.atomic(x) && is.null(dim(x)) && !is.null(name <- name_of(typed))) {
+    attr(x, "called") <- name
+  }
+  x
+}
+
+# A number in `stated` means one of the codes.
+in_words <- function(x, stated) {
+  labels <- if (inherits(x, "haven_labelled") && !is.numeric(stated)) attr(x, "labels")
+  if (is.null(labels)) return(x)
+  codes <- plain_values(x)
+  words <- names(labels)[match(codes, labels)]
+  if (anyNA(words[!is.na(codes)]) || any(stated %in% codes)) return(x)
+  if (is.null(stated) && all(codes %in% c(0, 1, NA))) {
+    words <- ifelse(is.na(codes), NA, paste0(codes, ":", words))
+  }
+  structure(words, names = names(x), called = attr(x, "called"))
+}
+
+# Samples in rows: clinical variables, or the predictions of models.
+per_sample_table <- function(x, sheet = NULL, id = NULL) {
+  if (is.null(x)) return(NULL)
+  if (is.character(x) && is.null(dim(x)) && (is_container(sheet) || inherits(sheet, "vo_sheet"))) {
+    x <- sheet_columns(as_lookup(sheet), x)
+  }
   if (is.matrix(x) && is.numeric(x)) {
     columns <- names_or_numbers(colnames(x), ncol(x))
     return(input(rownames(x), nrow(x), function(ids) {
       node("transpose", matrix_node(as_doubles(x), columns, ids))
     }))
   }
-  x <- as_table(x)
-  numbered <- is.integer(attr(x, "row.names"))
-  input(row_ids(x), nrow(x), function(ids) frame_node(x, ids), numbered)
-}
-
-as_table <- function(x) {
-  if (is.data.frame(x)) return(x)
-  if (is.language(x)) fail("give variables as a data frame or as columns' names, not a formula")
-  if (is.atomic(x) && is.null(dim(x))) x <- list(variable = x)
-  if (is.list(x) && !isS4(x)) x <- in_one_order(x)
-  as.data.frame(x, check.names = FALSE, optional = !is.matrix(x))
-}
-
-# data.frame() would bind named vectors by position, and recycle short ones.
-in_one_order <- function(columns) {
-  if (length(unique(lengths(columns))) > 1) fail("the vectors of a list differ in length")
-  if (is.null(names(columns))) names(columns) <- seq_along(columns)
-  ids <- Find(Negate(is.null), lapply(columns, names))
-  lapply(columns, function(column) {
-    if (is.null(names(column)) || identical(names(column), ids)) return(column)
-    if (anyDuplicated(ids) || !setequal(names(column), ids)) {
-      fail("the vectors of a list do not name the same samples")
-    }
-    column[ids]
-  })
+  sheet_input(as_sheet(as_table(x), id))
 }
 
 # Samples in columns: genes x samples, or with `transpose = FALSE`, replicates x cases.
@@ -111,76 +192,22 @@ names_or_numbers <- function(names, count) {
   if (is.null(names)) as.character(seq_len(count)) else names
 }
 
-numeric_matrix <- function(x) {
-  if (is_container(x)) x <- container_values(x)
-  if (is.data.frame(x) && !all(numbers <- vapply(x, is.numeric, NA))) {
-    fail("the column '", names(x)[!numbers][1], "' does not hold numbers. Genes go in rows, ",
-         "with their names as row names")
-  }
-  if (length(dim(x)) == 2 && !is.matrix(x)) x <- as.matrix(x)
-  if (!is.matrix(x) || !(is.numeric(x) || is.logical(x))) {
-    fail("expected a matrix of numbers with samples in columns; got a ", class(x)[1])
-  }
-  as_doubles(x)
-}
-
-as_doubles <- function(x) {
-  if (!is.double(x)) storage.mode(x) <- "double"
-  x
-}
-
-is_container <- function(x) {
-  isS4(x) && (inherits(x, "ExpressionSet") || inherits(x, "SummarizedExperiment"))
-}
-
-is_column_name <- function(x, data) {
-  is.character(x) && length(x) == 1 && is_container(data)
-}
-
-container_values <- function(x) {
-  if (inherits(x, "ExpressionSet")) return(Biobase::exprs(x))
-  assays <- SummarizedExperiment::assays(x)
-  if (length(assays) != 1) {
-    fail("the SummarizedExperiment must have one assay, but has ", length(assays),
-         ". Choose with assays(x) <- assays(x)[\"name\"]")
-  }
-  assays[[1]]
-}
-
-sample_columns <- function(data, columns) {
-  table <- if (inherits(data, "ExpressionSet")) {
-    Biobase::pData(data)
-  } else {
-    SummarizedExperiment::colData(data)
-  }
-  if (length(absent <- setdiff(columns, names(table))) > 0) {
-    fail("the sample data has no column '", absent[1], "'; it has ", toString(names(table), 200))
-  }
-  found <- structure(
-    lapply(stats::setNames(nm = columns), function(name) table[[name]]),
-    class = "data.frame", row.names = .set_row_names(nrow(table))
-  )
-  rownames(found) <- rownames(table)
-  found
-}
-
-# A Surv object as its time and its event.
-split_surv <- function(x) {
-  if (!identical(attr(x, "type"), "right")) {
-    fail("only right-censored times can be used; this Surv object is of type ", attr(x, "type"))
-  }
-  x <- unclass(x)
-  list(time = x[, 1], event = x[, 2])
-}
-
 # Call `default` with a Surv object in place of its first two arguments.
 with_surv <- function(.default, .surv, ...) {
   outcome <- split_surv(.surv)
   .default(time = outcome$time, event = outcome$event, ...)
 }
 
-# For a report to call the outcome by what the user typed.
-name_of <- function(expression) {
-  if (is.call(expression) && identical(expression[[1]], quote(`$`))) expression <- expression[[3]]
-  if (is.name(expression)) as.character(expression)
+# The name of the variable or the column that the user typed: x, d$x, d[["x"]] or d[, "x"].
+name_of <- function(typed) {
+  if (is.name(typed)) return(as.character(typed))
+  if (!is.call(typed) || !is.name(typed[[1]])) return(NULL)
+  last <- typed[length(typed)]
+  switch(as.character(typed[[1]]),
+    `$` = as.character(last[[1]]),
+    `(` = name_of(last[[1]]),
+    `[[` = , `[` = if (is.character(last[[1]])) last[[1]] else if (length(typed) == 3) {
+      if (identical(typed[[1]], quote(`[`))) name_of(typed[[2]])
+    }
+  )
 }

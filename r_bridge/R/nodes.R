@@ -1,7 +1,8 @@
 # R's values as nodes, and back. from_r/nodes.py says what each kind holds.
 
 kinds <- c("array", "loan", "dates", "sequence", "list", "ragged", "tuple", "dict", "index",
-           "series", "frame", "matrix", "transpose", "object", "stored", "archive", "result")
+           "series", "frame", "matrix", "transpose", "object", "stored", "archive", "result",
+           "durations", "learner", "selector", "columns")
 smallest_loan <- 4096
 mark <- "validomics_protected"
 
@@ -21,13 +22,17 @@ as_node <- function(x) {
   if (is.null(x)) return(x)
   if (inherits(x, "vo_node")) return(if (x[[1]] == 1 && length(x[[2]]) > 1) x[[2]] else x)
   if (inherits(x, c("vo_result", "vo_gene_sets"))) return(twin(x))
+  if (is.object(x)) {
+    if (inherits(x, c("vo_learner", "vo_selector"))) return(function_node(x))
+    if (inherits(x, "difftime")) return(durations_node(x, "setting"))
+  }
   if (is.data.frame(x)) return(frame_node(x, row_ids(x)))
   require_plain(x)
   if (is.null(names(x))) unnamed_node(x) else dict_node(names(x), list_node(as.list(x)))
 }
 
 require_plain <- function(x) {
-  if (is.function(x)) fail("an R function cannot be used here: the analysis runs outside R")
+  if (is.function(x)) fail("an R function cannot be used here; see ?vo_learner for where it can")
   if (!is.atomic(x) && !is.list(x)) fail("an object of class ", class(x)[1], " cannot be used here")
 }
 
@@ -52,7 +57,8 @@ dict_node <- function(keys, values) {
 
 # R writes 10 for a count, which Python wants as an integer.
 plain_setting <- function(x) {
-  if (is.object(x) && !inherits(x, "difftime")) x <- as.character(x)
+  if (is.object(x)) x <- plain_values(x)
+  if (is.object(x)) x <- as.character(x)
   whole <- is.double(x) && isTRUE(all(x == trunc(x) & abs(x) <= .Machine$integer.max))
   if (whole) as.integer(x) else as.vector(x)
 }
@@ -61,7 +67,8 @@ plain_setting <- function(x) {
 array_node <- function(x, complete = FALSE) {
   if (is.object(x)) {
     if (inherits(x, c("Date", "POSIXt"))) return(node("dates", as.double(as.POSIXct(x))))
-    if (inherits(x, "integer64")) x <- as.character(x)
+    if (inherits(x, "difftime")) return(durations_node(x, "array"))
+    x <- plain_values(x)
   }
   if (!is.atomic(x)) fail("data must be numbers, text, factors or dates; got a ", class(x)[1])
   if (!is.double(x) || length(x) < smallest_loan) return(node("array", x))
@@ -70,6 +77,8 @@ array_node <- function(x, complete = FALSE) {
   session$lent <- c(session$lent, list(x))
   node("loan", c(.Call(C_address_of, x), if (is.null(dim(x))) length(x) else dim(x)))
 }
+
+durations_node <- function(x, form) node("durations", as.double(x, units = "secs"), form)
 
 index_node <- function(labels, count = length(labels)) {
   node("index", node("list", NULL), node("array", if (is.null(labels)) seq_len(count) else labels))
@@ -83,7 +92,11 @@ frame_node <- function(x, ids) {
   if (any(nested <- vapply(x, NCOL, 0) > 1)) {
     fail("the column '", names(x)[nested][1], "' holds a matrix; give each variable its own column")
   }
-  columns <- lapply(x, function(column) array_node(drop(column)))
+  columns <- lapply(x, function(column) {
+    # A difference of dates is a number of days. Other units could differ between cohorts.
+    if (inherits(column, "difftime") && units(column) == "days") column <- as.double(column)
+    array_node(drop(column))
+  })
   node_of("frame", index_node(ids, nrow(x)), index_node(names(x)), NULL, items = columns)
 }
 
@@ -100,6 +113,7 @@ row_ids <- function(x) {
 
 twin <- function(x) {
   kept <- attr(x, "python")
+  if (!is.null(kept$fits)) list2env(as.list(kept$fits), session$fits)
   if (!is.null(kept$archive)) return(node("archive", kept$class, kept$archive))
   if (is.null(kept$stored)) fail("an object of class ", class(x)[1], " cannot be used here")
   matrices <- lapply(unclass(x)[kept$matrices], matrix_node)

@@ -1,16 +1,18 @@
 #' Plot a result
 #'
 #' Figures are drawn as vector graphics in the current figure region, so `par(mfrow = )` and every
-#' device work. They are those of the reports.
+#' device work. They are those of the reports. After a figure of one panel, [abline()], [points()]
+#' and [text()] take the coordinates of its axes. Save one with [pdf()] or [svg()].
 #'
 #' @param x A result.
 #' @param which The figure; by default the first.
-#'   * A study: `"models"`, `"information"`, `"sizes"`, `"roc"`, `"variance"`, `"calibration"` or
-#'     `"permutation"`.
+#'   * A study or a prognosis, where it applies: `"models"`, `"roc"`, `"calibration"`,
+#'     `"decisions"`, `"survival"`, `"confusion"`, `"predicted"`, `"cohorts"`, `"permutation"`,
+#'     `"stability"`, `"information"`, `"sizes"` or `"variance"`.
 #'   * A leaderboard: `"scores"`, `"null"`, `"ranks"`, `"communities"`, `"sets"`, `"history"` or
 #'     `"subgroups"`.
-#'   * A prognosis: `"models"` or `"survival"`.
 #'   * Congruence: `"kappa"` or `"stability"`.
+#' @param main,xlab,ylab A title, and labels for the axes.
 #' @param ... `top`, the number of rows to show, for enrichment and for stability.
 #' @return `x`, invisibly.
 #' @examples
@@ -21,39 +23,24 @@ NULL
 
 #' @rdname vo_plot
 #' @export
-plot.vo_study <- function(x, which = "models", ...) draw(x, "plot", which = which, ...)
-
-#' @rdname vo_plot
-#' @export
-plot.vo_leaderboard <- function(x, which = "scores", ...) draw(x, "plot", kind = which, ...)
-
-#' @rdname vo_plot
-#' @export
-plot.vo_prognosis <- function(x, which = c("models", "survival"), ...) {
-  draw(x, c(models = "plot", survival = "plot_survival")[[match.arg(which)]], ...)
+plot.vo_result <- function(x, which = NULL, main = NULL, xlab = NULL, ylab = NULL, ...) {
+  method <- "plot"
+  if (inherits(x, "vo_congruence")) {
+    which <- match.arg(which, c("kappa", "stability"))
+    method <- c(kappa = "plot", stability = "plot_stability")[[which]]
+    which <- NULL
+  }
+  labels <- Filter(Negate(is.null), list(main = main, xlab = xlab, ylab = ylab))
+  if (!all(vapply(labels, is.character, NA))) fail("main, xlab and ylab must be text")
+  keep_coordinates(draw(x, method, which = which, labels = if (length(labels) > 0) labels, ...))
+  invisible(x)
 }
 
 #' @rdname vo_plot
 #' @export
-plot.vo_congruence <- function(x, which = c("kappa", "stability"), ...) {
-  draw(x, c(kappa = "plot", stability = "plot_stability")[[match.arg(which)]], ...)
-}
+plot.vo_enrichment <- plot.vo_result
 
-#' @rdname vo_plot
-#' @export
-plot.vo_learning_curve <- function(x, ...) draw(x, "plot", ...)
-
-#' @rdname vo_plot
-#' @export
-plot.vo_mas5 <- function(x, ...) draw(x, "plot", ...)
-
-#' @rdname vo_plot
-#' @export
-plot.vo_enrichment <- function(x, ...) draw(x, "plot", ...)
-
-#' @export
-plot.vo_result <- function(x, ...) fail("a result of class ", class(x)[1], " has no figure")
-
+# Draws in the whole figure region, and returns the panel if there is only one.
 draw <- function(.result, .method, ...) {
   before <- graphics::par(mar = rep(0, 4), xpd = FALSE)
   on.exit(graphics::par(before))
@@ -70,7 +57,21 @@ draw <- function(.result, .method, ...) {
     do.call(graphics::clip, as.list(shape$clip))
     switch(shape$kind, path = draw_path(shape), text = draw_text(shape), image = draw_image(shape))
   }
-  invisible(.result)
+  drawing$panel
+}
+
+# The user's margins are back, so the panel's scales are extended to the plot region that they
+# leave. Setting the region instead would move the user's next plot.
+keep_coordinates <- function(panel) {
+  if (is.null(panel)) return()
+  region <- graphics::par("plt")
+  edges <- function(side, log) {
+    limits <- if (log) log10(panel$limits[side]) else panel$limits[side]
+    limits[1] + diff(limits) * (region[side] - panel$box[side[1]]) / diff(panel$box[side])
+  }
+  graphics::par(xlog = panel$log[1], ylog = panel$log[2])
+  graphics::par(usr = c(edges(1:2, panel$log[1]), edges(3:4, panel$log[2])))
+  if (all(graphics::par("pin") > 0)) do.call(graphics::clip, as.list(panel$limits))
 }
 
 draw_path <- function(shape) {

@@ -30,7 +30,9 @@ read_result <- function(numbers, texts, ...) {
   class(x) <- c(class_name(fields$.class), if (!is.null(fields$.label)) "vo_estimate", "vo_result")
   attr(x, "text") <- fields$.text
   attr(x, "python") <- list(class = fields$.class, archive = fields$.archive,
-                            stored = fields$.stored, matrices = fields$.matrices)
+                            stored = fields$.stored, matrices = fields$.matrices,
+                            rows = fields$.rows,
+                            fits = if (!is.null(fields$.fits)) keep_fits(fields$.fits))
   if (is.null(fields$.label)) {
     attr(x, "table") <- fields$.table
     return(if (fields$.class == "GeneSets") as_gene_sets(x) else x)
@@ -128,16 +130,13 @@ coef.vo_estimate <- function(object, ...) {
 confint.vo_estimate <- function(object, parm, level = 0.95, ...) {
   # Version 0.1.0 saved an estimate with its bounds and a Wald interval, and without a twin.
   if (is.null(attr(object, "python"))) {
-    return(intervals(coef(object), object$se, object$df, attr(object, "bounds"), level))
+    edges <- python("confidence_intervals", estimate = array_node(coef(object)),
+                    se = array_node(object$se), df = object$df, bounds = attr(object, "bounds"),
+                    level = level)
+  } else {
+    edges <- call_method(object, "confidence_interval", level = level)
   }
-  edges <- call_method(object, "confidence_interval", level = level)
   interval_matrix(edges, attr(object, "label"), level)
-}
-
-intervals <- function(estimates, se, df, bounds, level) {
-  edges <- python("confidence_intervals", estimate = array_node(estimates), se = array_node(se),
-                  df = df, bounds = bounds, level = level)
-  interval_matrix(edges, names(estimates), level)
 }
 
 interval_matrix <- function(edges, labels, level) {
@@ -149,11 +148,14 @@ interval_matrix <- function(edges, labels, level) {
 #'
 #' Writes `report.html`, one self-contained page, and the result's tables as CSV files.
 #'
-#' @param x The result of [vo_study()], [vo_leaderboard()], [vo_prognosis()] or [vo_mas5()].
+#' @param x The result of [vo_study()], [vo_prognosis()], [vo_learning_curve()],
+#'   [vo_leaderboard()] or [vo_mas5()].
 #' @param folder Made if it is absent.
 #' @param overwrite Replace what an earlier run left there.
-#' @param gene_sets,annotation For a study: add its signatures' pathways. See [vo_enrich()].
-#' @param ... For a study, `learning_curve` adds a result of [vo_learning_curve()]. For MAS5,
+#' @param gene_sets,annotation For a study or a prognosis: add its genes' pathways. See
+#'   [vo_enrich()].
+#' @param ... `figures = "svg"` or `"pdf"` also saves each figure. For a study or a prognosis,
+#'   `learning_curve` adds a result of [vo_learning_curve()]. For MAS5,
 #'   `keep_failed = TRUE` keeps the arrays that failed in the written matrix.
 #' @return The path of the page, invisibly.
 #' @examples
@@ -164,7 +166,7 @@ interval_matrix <- function(edges, labels, level) {
 #' @export
 vo_write_report <- function(x, folder, overwrite = FALSE, gene_sets = NULL, annotation = NULL,
                             ...) {
-  require_class(x, c("vo_study", "vo_leaderboard", "vo_prognosis", "vo_mas5"))
+  require_class(x, c("vo_study", "vo_leaderboard", "vo_prognosis", "vo_learning_curve", "vo_mas5"))
   call_method(x, "write_report", folder = file_path(folder), overwrite = overwrite,
               gene_sets = gene_sets_node(gene_sets), annotation = annotation_node(annotation), ...)
   invisible(file.path(folder, "report.html"))

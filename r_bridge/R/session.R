@@ -15,7 +15,7 @@ start_python <- function() {
     if (!nzchar(Sys.getenv("RETICULATE_PYTHON"))) reticulate::use_python(python, required = TRUE)
   }
   modules <- tryCatch(
-    lapply(c("validomics", "validomics.bioc.session", "validomics.from_r.calls"),
+    lapply(paste0("validomics", c("", ".bioc.session", ".from_r.host", ".from_r.calls")),
            reticulate::import, convert = FALSE),
     error = function(condition) {
       fail(
@@ -30,11 +30,12 @@ start_python <- function() {
   session$scripts <- dirname(script)
   session$wire <- new.env(parent = baseenv())
   sys.source(script, session$wire)
-  modules[[3]]$start(.Call(C_callback_for, answer_python))
+  session$wire$scripts$validomics <- topenv()
+  modules[[3]]$start(.Call(C_callback_for, answer_python), packageVersion("reticulate") < "1.37")
   session$exchange <- reticulate::import("validomics.from_r.calls")$exchange
 }
 
-# Python calls Bioconductor through this; NULL tells it of an interrupt.
+# Python calls Bioconductor and R learners through this; NULL tells it of an interrupt.
 answer_python <- function(request) {
   tryCatch(session$wire$exchange(request), interrupt = function(condition) NULL)
 }
@@ -52,6 +53,11 @@ python <- function(.name, ..., .arguments = list()) {
   arguments <- c(list(...), .arguments)
   arguments <- arguments[!vapply(arguments, is.null, NA)]
   if (is.null(session$exchange)) start_python()
+  # An R learner may itself call validomics.
+  outer <- list(functions = session$functions, fits = session$fits)
+  on.exit(list2env(outer, session))
+  session$functions <- list()
+  session$fits <- new.env(parent = emptyenv())
   nodes <- lapply(arguments, as_node)
   names(nodes) <- NULL
   header <- charToRaw(paste(c(.name, names(arguments)), collapse = " "))
@@ -63,6 +69,36 @@ python <- function(.name, ..., .arguments = list()) {
   for (text in reply[-(1:2)]) warning(warningCondition(text, class = "validomics_warning"))
   switch(reply[[1]][1] + 1, value, fail(value, call = user_call()), interrupt())
 }
+
+# Call Python with all the arguments of the calling function, under the same names. `.data` holds
+# those that have a row for each sample, and `...` any that need more than `setting_forms` does.
+forward <- function(.name, .data, ...) {
+  frame <- parent.frame()
+  given <- c(.data, list(...))
+  names <- setdiff(names(formals(sys.function(sys.parent()))), c(names(given), r_only))
+  settings <- Filter(function(x) !is.name(x), mget(names, frame))
+  for (name in intersect(names(settings), names(setting_forms))) {
+    settings[name] <- list(setting_forms[[name]](settings[[name]]))
+  }
+  python(.name, .arguments = c(given, settings))
+}
+
+r_only <- c("...", "data", "id", "assay", "na.rm", "time", "event")
+
+setting_forms <- list(
+  annotation = function(x) annotation_node(x),
+  checkpoint = function(x) file_path(x),
+  compare = function(x) optional_list(x),
+  horizons = unname,
+  horizon = unname,
+  method = function(x) as_method(x),
+  models = function(x) choices(x, "models"),
+  seed = function(x) draw_seed(x),
+  selectors = function(x) choices(x, "selectors"),
+  sizes = unname,
+  threshold = unname,
+  thresholds = function(x) optional_list(x)
+)
 
 call_method <- function(.result, .method, ...) {
   python("call_method", result = .result, method = .method, ...)

@@ -13,7 +13,7 @@
 #'   is used as it is.
 #' @param env The folder of the virtual environment, which is created if it is absent. By default,
 #'   one under [tools::R_user_dir()].
-#' @param extras `"boost"` adds gradient boosting to [vo_prognosis()].
+#' @param extras Not used: everything is installed.
 #' @param python The Python, 3.11 or later and with its shared library, that creates the
 #'   environment. By default, the first such on the `PATH`.
 #' @param reinstall Install even if the environment has this version already.
@@ -22,13 +22,12 @@
 #' if (interactive() && dir.exists("~/validomics")) vo_setup("~/validomics")
 #' @export
 vo_setup <- function(source = NULL, env = NULL, extras = NULL, python = NULL, reinstall = FALSE) {
-  if (!all(extras %in% "boost")) fail("the only extra for R is \"boost\"")
   own <- file.path(tools::R_user_dir("validomics"), "python")
   places <- if (is.null(env)) c(file.path(c(source, ".")[1], ".venv"), own) else env
-  found <- if (!reinstall) Find(function(place) is_ready(env_python(place), extras), places)
+  found <- if (!reinstall) Find(function(place) is_ready(env_python(place)), places)
   if (is.null(found)) {
     found <- c(env, own)[1]
-    install_into(found, requirement(source, extras), python)
+    install_into(found, requirement(source), python)
   }
   path <- env_python(normalizePath(found))
   dir.create(dirname(remembered()), recursive = TRUE, showWarnings = FALSE)
@@ -66,26 +65,25 @@ exit_status <- function(python, arguments, output = "") {
   system2(python, shQuote(arguments), output, output, env = as.character(variables))
 }
 
-is_ready <- function(python, extras) {
+is_ready <- function(python) {
   succeeds(python, paste0(
-    "import validomics.from_r.calls, validomics._core.auc", if (length(extras) > 0) ", xgboost",
+    "import validomics.from_r.calls, validomics._core.auc",
     "; assert validomics.__version__ == '", getNamespaceVersion("validomics"), "'"
   ))
 }
 
 # What pip is told to install: always a place, never a bare name.
-requirement <- function(source, extras = NULL) {
+requirement <- function(source) {
   if (is.null(source)) source <- c(installed_from(), ".")[1]
-  extras <- if (length(extras) > 0) paste0("[", paste(extras, collapse = ","), "]")
   source <- sub("^([[:alnum:]._-]+@[[:alnum:].-]+):/?", "ssh://\\1/", source)
   if (grepl("^(git\\+)?(https?|ssh|git|file)://", source)) {
-    return(paste0("validomics", extras, " @ git+", sub("^git\\+", "", source)))
+    return(paste0("validomics @ git+", sub("^git\\+", "", source)))
   }
   is_archive <- grepl("\\.(tar\\.gz|whl)$", source) && file.exists(source)
   if (!is_archive && !dir.exists(file.path(source, "pkg", "validomics"))) {
     fail("source must be a checkout of validomics, its archive or a git URL; got ", source)
   }
-  paste0(normalizePath(source), extras)
+  normalizePath(source)
 }
 
 # remotes and pak record where a package came from.
@@ -106,17 +104,19 @@ install_into <- function(env, requirement, python) {
     if (length(list.files(env)) > 0 && !file.exists(file.path(env, "pyvenv.cfg"))) {
       fail("the folder ", env, " holds other files, and is no Python environment")
     }
+    message("[1/3] Creating a Python environment in ", env)
     run(base_python(python), c("-m", "venv", path.expand(env)),
         "create the environment (Debian and Ubuntu need the package python3-venv)")
   }
-  message("Installing ", requirement, "\nThis compiles for a few minutes.")
-  pip <- c("-m", "pip", "install", "--quiet")
-  run(target, c(pip, "pip>=25.1"), "update pip, whose older versions refuse some git URLs")
+  message("[2/3] Installing ", requirement, " and what it needs. Compiling takes a few minutes.")
+  pip <- c("-m", "pip", "install", "--disable-pip-version-check")
+  run(target, c(pip, "--quiet", "pip>=25.1"), "update pip, whose older versions refuse some git URLs")
   # pip would keep another commit that has the same version.
   if (succeeds(target, "import validomics")) pip <- c(pip, "--force-reinstall")
   run(target, c(pip, requirement),
       "install validomics; the reason is above. It needs a C compiler and Python's headers")
-  if (!is_ready(target, NULL)) {
+  message("[3/3] Checking that it loads")
+  if (!is_ready(target)) {
     fail("what was installed does not load, or is not version ", getNamespaceVersion("validomics"),
          " like this R package. Install both from one source")
   }

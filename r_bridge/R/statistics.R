@@ -5,11 +5,15 @@
 #' an AUC below 0.5 is never flipped. The scores are taken as fixed, which suits a model that was
 #' not trained on these cases. `vo_compare_auc()` is DeLong's paired test of `a` less `b`.
 #'
-#' @param y The class of each case: logical, 0 and 1, text or a factor.
+#' @param y The class of each case: logical, 0 and 1, text or a factor. Or a formula,
+#'   `y ~ score` or `y ~ a + b`, and then the scores are left out.
 #' @param score,a,b The score of each case.
 #' @param positive The label of the positive class, where the labels do not make it certain. The
 #'   order of a factor's levels is not taken as a statement of it.
 #' @param cluster The patient of each case, where a patient gave several samples.
+#' @param data A data frame with the variables of the formula.
+#' @param id The column of `data` that holds the sample names, by which other inputs are matched.
+#' @param na.rm Leave out the cases that lack any value, which are otherwise an error.
 #' @return An estimate (see [vo_result]) with `positives`, `negatives` and each case's `influence`;
 #'   an `htest`; or a data frame of `threshold`, `false_positive_rate` and `true_positive_rate`.
 #' @examples
@@ -18,30 +22,27 @@
 #' new <- c(1, 2, 3, 5, 4, 6, 7, 8)
 #' vo_auc(y, new)
 #' vo_compare_auc(y, new, old)
+#' vo_auc(er ~ age, data = vo_load_gse1992()$samples, na.rm = TRUE)
 #' plot(true_positive_rate ~ false_positive_rate, vo_roc_curve(y, new), type = "l")
 #' @export
-vo_auc <- function(y, score, positive = NULL, cluster = NULL) {
-  with_influence("auc", vectors(y = y, score = score, cluster = cluster), positive = positive)
-}
-
-with_influence <- function(.name, .data, ...) {
-  result <- python(.name, ..., .arguments = .data)
-  if (!is.null(attr(.data, "ids"))) names(result$influence) <- attr(.data, "ids")
-  result
+vo_auc <- function(y, score, positive = NULL, cluster = NULL, data = NULL, id = NULL,
+                   na.rm = FALSE) {
+  given <- variables("y", "score", "cluster")
+  with_influence(forward("auc", given), given)
 }
 
 #' @rdname vo_auc
 #' @export
-vo_compare_auc <- function(y, a, b, positive = NULL, cluster = NULL) {
-  test <- python("compare_auc", positive = positive,
-                 .arguments = vectors(y = y, a = a, b = b, cluster = cluster))
-  describe_test(test, "DeLong's paired test of two AUCs", substitute(a), substitute(b))
+vo_compare_auc <- function(y, a, b, positive = NULL, cluster = NULL, data = NULL, id = NULL,
+                           na.rm = FALSE) {
+  test <- forward("compare_auc", variables("y", c("a", "b"), "cluster"))
+  describe_pair(test, "DeLong's paired test of two AUCs", y, substitute(a), substitute(b))
 }
 
 #' @rdname vo_auc
 #' @export
-vo_roc_curve <- function(y, score, positive = NULL) {
-  python("roc_curve", positive = positive, .arguments = vectors(y = y, score = score))
+vo_roc_curve <- function(y, score, positive = NULL, data = NULL, id = NULL, na.rm = FALSE) {
+  forward("roc_curve", variables("y", "score"))
 }
 
 #' How hard an endpoint is
@@ -75,7 +76,7 @@ vo_cumulative_information <- function(X, y, positive = NULL) {
 by_gene <- function(name, X, y, positive) {
   run <- function(row_names) {
     genes <- per_sample_matrix(X, row_names = row_names, complete = !row_names)
-    python(name, positive = positive, .arguments = cohort(X = genes, y = per_sample(y, X)))
+    python(name, positive = positive, .arguments = cohort(X = genes, y = per_outcome(y, X, positive)))
   }
   tryCatch(run(FALSE), validomics_error = function(condition) run(TRUE))
 }
@@ -139,14 +140,15 @@ vo_variance_components <- function(y, scores, positive = NULL) {
 #'   near misses on an ordered scale.
 #' @param labels The whole scale, in order. By default, an ordered factor's levels, or else the
 #'   sorted labels in use.
+#' @inheritParams vo_auc
 #' @return An estimate (see [vo_result]) with the `observed` and `expected` agreement and the
 #'   `table` of counts.
 #' @examples
 #' vo_cohen_kappa(c(1, 2, 3, 3, 2, 1), c(1, 2, 3, 2, 2, 2), weights = "quadratic")
 #' @export
-vo_cohen_kappa <- function(a, b, weights = NULL, labels = NULL) {
+vo_cohen_kappa <- function(a, b, weights = NULL, labels = NULL, na.rm = FALSE) {
   result <- python("cohen_kappa", weights = weights, labels = optional_list(labels),
-                   .arguments = vectors(a = a, b = b))
+                   .arguments = vectors(a = a, b = b, .complete = na.rm))
   result$counts <- t(result$counts)
   result$table <- as.table(structure(result$counts, dimnames = list(a = result$labels,
                                                                     b = result$labels)))

@@ -1,31 +1,50 @@
-#' How well expression predicts a yes/no outcome
+#' How well expression predicts an outcome
 #'
-#' Every selector meets every classifier. In each outer resample, genes are chosen afresh and an
-#' inner cross-validation picks the signature's size, so no held-out case touches its own model.
-#' Quote `best`, the procedure that also picks the selector and classifier in the inner loop, and
-#' not the top row of `table`.
+#' Everything that learns from the data, from normalising to choosing genes, is repeated in each
+#' training set, so no held-out case touches its own model. The answer quotes the first model, which
+#' is named before any is fitted. Quote that, and not the top row of `table`.
 #'
 #' @param X The training cohort, with genes in rows. See [validomics-package] for its forms.
-#' @param y Its outcome, or the name of a column of `X`'s sample data. Samples without one are left
-#'   out and counted.
-#' @param validation An independent cohort, as `list(X, y)`. Where `y` is a column's name, the
-#'   cohort's `ExpressionSet` or `SummarizedExperiment` is enough.
+#' @param y Its outcome; the name of a column of the sample data; or a formula such as
+#'   `response ~ age + log1p(nodes)`, whose right side is the clinical variables (`~ 1` for none).
+#'   Samples without an outcome are left out and counted.
+#' @param data The sample data, as a data frame. By default, that of `X`.
+#' @param id The column that holds the sample names, in any table that has it.
+#' @param validation An independent cohort, as `list(X, y)`. Where `y` is a formula or a column's
+#'   name, `list(X, data)` or a container. Or a named list of several cohorts.
+#' @param kind `"binary"`, `"classes"` or `"continuous"`. It is never guessed.
+#' @param models Any of `"blend"`, `"lasso"`, `"elastic_net"`, `"ridge"`, `"centroids"`, `"forest"`
+#'   and `"grid"`, which is every selector with every classifier; or a named list, which may hold a
+#'   [vo_learner()]. By default the blend, with the grid beside it for a yes/no outcome in up to 500
+#'   samples; but the grid alone if its options are given.
 #' @param selectors Any of `"welch"`, `"decorrelated"`, `"metagene"`, `"bss_wss"` and
-#'   `"mean_difference"`; by default all.
+#'   `"mean_difference"`; by default all. A named list may hold functions: see [vo_learner()].
 #' @param classifiers Any of `"lda"`, `"dlda"`, `"qda"`, `"logistic"`, `"knn3"`, `"knn11"`,
 #'   `"svm05"` and `"svm2"` (by default all), or others as in `"knn:k=5"`, `"svm:gamma=0.1:C=10"`,
 #'   `"logistic:C=0.1"` and `"lda:ridge=1"`. Names on the vector label them.
 #' @param sizes The signature sizes to choose from; by default 2, 5, ..., 41.
-#' @param repeats Repeats of the outer 5-fold cross-validation.
-#' @param bootstraps Replicates of the leave-pair-out bootstrap.
+#' @param folds The number of outer folds, or each sample's fold in each repeat, as in a result's
+#'   `folds`.
+#' @param repeats Repeats of the outer cross-validation; by default 40. With few, the interval is
+#'   wider.
+#' @param bootstraps Replicates of MAQC-II's leave-pair-out bootstrap; by default 1,000 where the
+#'   grid is the first model, and 200 where it runs beside another.
 #' @param permutations Shuffles of the outcome, each with the whole outer cross-validation.
 #' @param groups,validation_groups Each sample's patient, or a column's name. A patient's samples
 #'   stay together in every split.
 #' @param covariates,validation_covariates Clinical variables that are in every model: a data frame
 #'   with samples in rows, or columns' names. Names given for the training cohort serve for both.
 #' @param batches Each sample's batch, or a column's name, for leave-one-batch-out
-#'   cross-validation and a check of confounding.
-#' @param log2 Take log2 of the expression values first.
+#'   cross-validation and a check of confounding. By default, any column that is named `batch`.
+#' @param cohorts Each sample's cohort, or a column's name. Each is left out in turn: see the
+#'   result's `transfer`.
+#' @param assay Which assay of a `SummarizedExperiment` to read.
+#' @param scale `"log"`, `"counts"`, `"tpm"`, `"fpkm"` or `"intensities"`. By default, values that
+#'   cannot be logs are recognised, and the answer says what was done. A `DGEList` holds counts.
+#' @param harmonize Makes cohorts and batches comparable, inside the folds: `"standardize"` or
+#'   `"combat"`, which need a whole cohort at prediction, or `"ranks"` within each sample.
+#' @param annotation Maps probe sets or Ensembl IDs to genes, as for [vo_enrich()].
+#' @param log2 Take a plain log2 of the expression values first.
 #' @param seed By default it is drawn from R's generator, so [set.seed()] governs it. A number
 #'   gives the result that Python gives with that seed.
 #' @param checkpoint A file that keeps finished work. The same call resumes from it, so it needs
@@ -34,168 +53,69 @@
 #' @inheritParams vo_auc
 #' @inheritParams vo_concordance
 #' @return A result (see [vo_result]) with:
-#'   * `table`: by selector and classifier, `cv_auc`, `cv_se`, `cv_sem`, `lpo_auc`, `lpo_se`,
-#'     `size`, `validation_auc`, `validation_se`, `validation_mean`, `training_sd`, `testing_sd`;
-#'   * `best`: the same for the best of the grid, and `model`, that model frozen;
+#'   * `answer`, `notes` and `caveats`, in words;
+#'   * `comparison`: each model's figure and interval; `table`: the same within the grid;
+#'   * `model`: the first model, trained on the whole cohort and frozen;
 #'   * `added_value`: with covariates, an `htest` of what the genes add;
-#'   * `signatures`, `rankings` and `stability`: the genes, by selector;
-#'   * `predictions`, `roc`, `performance`, `calibration`, `by_size`, `rmse`, `information`,
-#'     `permutation`, `batches`, `notes`, `settings` and `versions`.
-#' @seealso [vo_estimate()], [vo_predict()], [vo_plot], [vo_write_report()]
+#'   * `signatures`, `rankings` and `stability`: the genes;
+#'   * `folds`, `predictions`, `roc`, `performance`, `calibration`, `confusion`, `permutation`,
+#'     `batches`, `transfer`, `settings` and `versions`, where they apply.
+#' @seealso [vo_estimate()], [vo_predict()], [vo_tidy], [vo_plot], [vo_write_report()]
 #' @examples
 #' cohort <- vo_load_gse1992()
 #' set.seed(1)
-#' study <- vo_study(cohort$expression, cohort$samples$er, selectors = "welch",
-#'                   classifiers = c("dlda", "knn:k=5"), repeats = 2, bootstraps = 50)
-#' summary(study)
-#' confint(study)
-#' vo_compare(study, "welch/dlda", "welch/knn:k=5")
-#' head(predict(study, cohort$expression))
-#' coef(study)
+#' study <- vo_study(cohort$expression, er ~ age + grade, data = cohort$samples,
+#'                   models = c("blend", "lasso"), repeats = 2)
+#' study
+#' confint(study, c("blend", "clinical"))
+#' vo_compare(study, "blend", "lasso")
+#' head(predict(study, cohort$expression, data = cohort$samples, type = "response"))
+#' head(coef(study))
 #' @export
 vo_study <- function(X, y, validation = NULL, positive = NULL, selectors = NULL, classifiers = NULL,
-                     sizes = NULL, repeats = 40, bootstraps = 1000, permutations = 0, groups = NULL,
-                     validation_groups = NULL, covariates = NULL, validation_covariates = NULL,
-                     batches = NULL, log2 = FALSE, seed = NULL, n_jobs = -1, checkpoint = NULL,
-                     progress = interactive()) {
-  if (!is.null(checkpoint) && is.null(seed)) {
-    fail("give a seed with a checkpoint: without one, the same call could not resume")
+                     sizes = NULL, repeats = NULL, bootstraps = NULL, permutations = 0,
+                     groups = NULL, validation_groups = NULL, covariates = NULL,
+                     validation_covariates = NULL, batches = NULL, log2 = FALSE, seed = NULL,
+                     n_jobs = -1, checkpoint = NULL, progress = interactive(), data = NULL,
+                     id = NULL, kind = "binary", models = NULL, folds = 5, cohorts = NULL,
+                     assay = NULL, scale = "auto", harmonize = NULL, annotation = NULL) {
+  # As in lm(), the table may follow the formula.
+  if (is_formula(y) && is.null(data) && is.data.frame(validation)) {
+    data <- validation
+    validation <- NULL
   }
-  data <- labelled_cohort(X, y, groups, covariates, batches, name_of(substitute(y)))
-  other <- list(groups = validation_groups, covariates = validation_covariates)
-  if (!is.null(validation)) {
-    validation <- as_pair(validation, if (is_column_name(y, X)) y)
-    if (is.null(other$groups) && is_column_name(groups, validation[[1]])) other$groups <- groups
-    if (is.null(other$covariates) && is.character(covariates)) other$covariates <- covariates
-    other <- labelled_cohort(validation[[1]], validation[[2]], other$groups, other$covariates)
-    validation <- node("tuple", node("list", other$X, other$y))
+  y <- called(y, substitute(y))
+  plan <- sample_plan(X, list(y = y), covariates, stated = if (kind == "continuous") 0 else positive)
+  others <- each_cohort(validation, is_study_cohort, function(cohort, name) {
+    study_validation(cohort, plan, of_cohort(validation_groups, name),
+                     of_cohort(validation_covariates, name))
+  })
+  if (is.null(validation) && length(c(validation_groups, validation_covariates)) > 0) {
+    fail("validation_groups and validation_covariates need a validation cohort")
   }
-  study <- python(
-    "study", validation = validation, positive = positive, selectors = selectors,
-    classifiers = classifiers, sizes = unname(sizes), repeats = repeats, bootstraps = bootstraps,
-    permutations = permutations, validation_groups = other$groups,
-    validation_covariates = other$covariates, log2 = log2, seed = draw_seed(seed), n_jobs = n_jobs,
-    checkpoint = file_path(checkpoint), progress = progress, .arguments = data
+  pairs <- part_of(others, function(own) node("tuple", node("list", own$X, own$y)))
+  study <- forward(
+    "study", training_cohort(plan, c("X", "y", "covariates")), validation = pairs,
+    validation_groups = part_of(others, function(own) own$groups),
+    validation_covariates = part_of(others, function(own) own$covariates), scale = scale_of(X, scale)
   )
-  name_study_tests(study)
+  remember(name_tests(study), plan)
 }
 
-as_pair <- function(validation, column) {
-  if (is_container(validation) && !is.null(column)) return(list(validation, column))
-  if (!is_plain_list(validation) || length(validation) != 2) {
-    fail("validation must be a list of two: the cohort's expression, and its outcome")
+is_study_cohort <- function(x) {
+  is_container(x) || (is_plain_list(x) && !any(vapply(x, is_plain_list, NA)) &&
+                        !all(vapply(x, is_container, NA)))
+}
+
+study_validation <- function(cohort, plan, groups, covariates) {
+  if (is_container(cohort)) cohort <- list(cohort, NULL)
+  if (setequal(names(cohort), c("expression", "data"))) cohort <- cohort[c("expression", "data")]
+  by_name <- !is.null(plan$formula) || is_column_name(plan$outcome$y, plan$sheet)
+  if (!is_plain_list(cohort) || length(cohort) != 2 || (is.null(cohort[[2]]) && !by_name)) {
+    fail("validation must be a list of two: the cohort's expression, and its outcome or its data")
   }
-  validation
+  given <- list(X = cohort[[1]], groups = groups, clinical = covariates)
+  is_data <- is.data.frame(cohort[[2]]) && by_name && (ncol(cohort[[2]]) > 1 || length(plan$formula))
+  given[[if (is_data) "data" else "y"]] <- cohort[[2]]
+  later_cohort(plan, given, c("X", "y", "covariates"))
 }
-
-labelled_cohort <- function(X, y, groups = NULL, covariates = NULL, batches = NULL, name = NULL) {
-  cohort(X = per_sample_matrix(X), y = per_sample(y, X, name), groups = per_sample(groups, X),
-         covariates = per_sample_table(covariates, X), batches = per_sample(batches, X))
-}
-
-name_study_tests <- function(study) {
-  if (!is.null(study$added_value)) {
-    study$added_value <- describe_test(study$added_value, "What genes add to the covariates' AUC",
-                                       "best", "clinical")
-  }
-  study
-}
-
-#' Estimates and comparisons within a study
-#'
-#' @param study,object A result of [vo_study()].
-#' @param model,a,b A model, as `"selector/classifier"` or `c(selector, classifier)`. `"best"` is
-#'   the best of the grid, and `"clinical"` the best without genes.
-#' @param parm Several such models, as `"selector/classifier"`.
-#' @param by `"cv"`, `"bootstrap"` or `"validation"`. By default the bootstrap where it was run,
-#'   since the interval from CV is often too narrow when genes are selected.
-#' @inheritParams vo_result
-#' @return One model's AUC (see [vo_result]); an `htest` of `a` less `b`, paired on the same splits;
-#'   or a matrix of intervals.
-#' @examples
-#' X <- matrix(rnorm(50 * 40), 50)
-#' study <- vo_study(X, rep(0:1, 20), selectors = "welch", repeats = 1, bootstraps = 0)
-#' vo_estimate(study, "welch/lda")
-#' confint(study, c("best", "welch/lda"), level = 0.9)
-#' @export
-vo_estimate <- function(study, model = "best", by = NULL) {
-  require_class(study, "vo_study")
-  call_method(study, "estimate", model = paste(model, collapse = "/"), by = by)
-}
-
-#' @rdname vo_estimate
-#' @export
-vo_compare <- function(study, a, b, by = NULL) {
-  require_class(study, "vo_study")
-  a <- paste(a, collapse = "/")
-  b <- paste(b, collapse = "/")
-  describe_test(call_method(study, "compare", a = a, b = b, by = by),
-                "Paired test of two models' AUCs", a, b)
-}
-
-#' @rdname vo_estimate
-#' @export
-confint.vo_study <- function(object, parm = "best", level = 0.95, by = NULL, ...) {
-  estimates <- python("study_estimates", study = object, models = list_node(parm), by = by)
-  edges <- do.call(rbind, lapply(estimates, confint, level = level))
-  rownames(edges) <- parm
-  edges
-}
-
-#' How many patients are needed
-#'
-#' `vo_learning_curve()` cross-validates a study's whole procedure on subsamples of growing size,
-#' and fits AUC = a + b / training size. `vo_patients_needed()` is the training size from which that
-#' curve stays at or above a target; it is infinite if the curve never gets there.
-#'
-#' @param sample_sizes The numbers of patients to draw, of whom four fifths train each model. By
-#'   default, eight even steps up to the whole cohort.
-#' @param subsamples How many subsamples to draw at each size.
-#' @param groups Each sample's patient, or a column's name.
-#' @param covariates Clinical variables that are in every model, as for [vo_study()].
-#' @param curve,object A learning curve.
-#' @param target An AUC.
-#' @param training_sizes Where to read the fitted curve.
-#' @param level The confidence level of its band.
-#' @param ... Ignored.
-#' @inheritParams vo_study
-#' @return A result (see [vo_result]) with `table`, `subsamples`, `a`, `b` and their `covariance`;
-#'   one with `patients`, `low`, `high` and `extrapolated`; or a data frame.
-#' @examples
-#' cohort <- vo_load_gse1992()
-#' curve <- vo_learning_curve(cohort$expression, cohort$samples$er, c(40, 60, 90, 120),
-#'                            selectors = "welch", classifiers = "dlda", subsamples = 3)
-#' coef(curve)
-#' predict(curve, c(100, 200))
-#' vo_patients_needed(curve, 0.85)
-#' @export
-vo_learning_curve <- function(X, y, sample_sizes = NULL, positive = NULL, selectors = NULL,
-                              classifiers = NULL, sizes = NULL, subsamples = 10, groups = NULL,
-                              covariates = NULL, log2 = FALSE, seed = NULL, n_jobs = -1,
-                              progress = interactive()) {
-  python(
-    "learning_curve", sample_sizes = optional_list(sample_sizes), positive = positive,
-    selectors = selectors, classifiers = classifiers, sizes = unname(sizes),
-    subsamples = subsamples, log2 = log2, seed = draw_seed(seed), n_jobs = n_jobs,
-    progress = progress, .arguments = labelled_cohort(X, y, groups, covariates)
-  )
-}
-
-#' @rdname vo_learning_curve
-#' @export
-vo_patients_needed <- function(curve, target) {
-  require_class(curve, "vo_learning_curve")
-  call_method(curve, "patients_needed", target = target)
-}
-
-#' @rdname vo_learning_curve
-#' @export
-predict.vo_learning_curve <- function(object, training_sizes = object$table$training_size,
-                                      level = 0.95, ...) {
-  refuse_more(...)
-  call_method(object, "predict", training_sizes = list_node(training_sizes), level = level)
-}
-
-#' @rdname vo_learning_curve
-#' @export
-coef.vo_learning_curve <- function(object, ...) c(a = object$a, b = object$b)

@@ -5,16 +5,27 @@
 \alias{validomics}
 \title{validomics: build genomic predictors and find out honestly how good they are}
 \description{
-Run \code{\link[=vo_setup]{vo_setup()}} once. Then start from \code{\link[=vo_study]{vo_study()}} for a yes/no outcome, or \code{\link[=vo_prognosis]{vo_prognosis()}}
-for survival. \code{vignette("leukaemia", "validomics")} is a worked analysis.
+Run \code{\link[=vo_setup]{vo_setup()}} once. Then start from \code{\link[=vo_study]{vo_study()}} for classes or a measurement, or
+\code{\link[=vo_prognosis]{vo_prognosis()}} for survival. The vignettes \code{"leukaemia"} and \code{"survival"} are worked analyses.
 }
 \section{Inputs}{
 
-Expression has \strong{genes in rows}: a matrix, a data frame of numbers, an \code{ExpressionSet} or a
-\code{SummarizedExperiment} with one assay. With the last two, an outcome or any other variable may
-be given as the name of a column of the sample data.
+Expression has \strong{genes in rows}: a matrix, a data frame of numbers, or a container, which is an
+\code{ExpressionSet}, a \code{SummarizedExperiment} or a \code{DGEList}. With a container or \code{data}, an outcome
+or any other variable may be given as the name of a column of the sample data.
 
-Inputs with sample names are matched by name, and those without by position.
+Inputs with sample names are matched by name; \code{id} says which column of a table holds them. An
+input without names goes by position, and is refused if the named ones differ in order.
+
+haven's user-defined missing values are missing. A labelled outcome is read by its labels, and
+any other labelled column as numbers, so make categories with \code{haven::as_factor()}.
+}
+
+\section{Formulas}{
+
+Transformations, factors, splines and interactions work, and \code{predict()} applies them to new
+data. A spline's knots come from the whole training cohort, without its outcome. A factor's
+reference level is its commonest. A gap takes the training median or the commonest level.
 }
 
 \section{Results}{

@@ -6,14 +6,32 @@
 \alias{vo_roc_curve}
 \title{The AUC of fixed scores}
 \usage{
-vo_auc(y, score, positive = NULL, cluster = NULL)
+vo_auc(
+  y,
+  score,
+  positive = NULL,
+  cluster = NULL,
+  data = NULL,
+  id = NULL,
+  na.rm = FALSE
+)
 
-vo_compare_auc(y, a, b, positive = NULL, cluster = NULL)
+vo_compare_auc(
+  y,
+  a,
+  b,
+  positive = NULL,
+  cluster = NULL,
+  data = NULL,
+  id = NULL,
+  na.rm = FALSE
+)
 
-vo_roc_curve(y, score, positive = NULL)
+vo_roc_curve(y, score, positive = NULL, data = NULL, id = NULL, na.rm = FALSE)
 }
 \arguments{
-\item{y}{The class of each case: logical, 0 and 1, text or a factor.}
+\item{y}{The class of each case: logical, 0 and 1, text or a factor. Or a formula,
+\code{y ~ score} or \code{y ~ a + b}, and then the scores are left out.}
 
 \item{score, a, b}{The score of each case.}
 
@@ -21,6 +39,12 @@ vo_roc_curve(y, score, positive = NULL)
 order of a factor's levels is not taken as a statement of it.}
 
 \item{cluster}{The patient of each case, where a patient gave several samples.}
+
+\item{data}{A data frame with the variables of the formula.}
+
+\item{id}{The column of \code{data} that holds the sample names, by which other inputs are matched.}
+
+\item{na.rm}{Leave out the cases that lack any value, which are otherwise an error.}
 }
 \value{
 An estimate (see \link{vo_result}) with \code{positives}, \code{negatives} and each case's \code{influence};
@@ -38,5 +62,6 @@ old <- c(1, 6, 3, 7, 2, 4, 5, 8)
 new <- c(1, 2, 3, 5, 4, 6, 7, 8)
 vo_auc(y, new)
 vo_compare_auc(y, new, old)
+vo_auc(er ~ age, data = vo_load_gse1992()$samples, na.rm = TRUE)
 plot(true_positive_rate ~ false_positive_rate, vo_roc_curve(y, new), type = "l")
 }

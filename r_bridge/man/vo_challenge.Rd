@@ -42,16 +42,16 @@ vo_challenge(time, ...)
 vo_write_starter_kit(folder, overwrite = FALSE)
 }
 \arguments{
-\item{time}{Follow-up times, or a column's name in the sample data of \code{expression}; or a \code{Surv}
-object, and then \code{event} is left out.}
+\item{time}{Follow-up times or a column's name; or a \code{Surv} object, and then \code{event} is left out.}
 
 \item{...}{The arguments of the default method.}
 
-\item{event}{\code{TRUE} or 1 where the event was seen, or a column's name.}
+\item{event}{\code{TRUE} or 1 where the event was seen, or a column's name. Leave it out after a
+formula or a \code{Surv} object.}
 
 \item{entries}{A folder of entries, or one file.}
 
-\item{expression}{Genes in rows, on a log scale. See \link{validomics-package} for its forms.}
+\item{expression}{Genes in rows. See \link{validomics-package} for its forms.}
 
 \item{clinical}{A data frame of numbers, factors and gaps, with patients in rows; or columns'
 names.}
@@ -92,7 +92,7 @@ not repeated.}
 \item{method}{\code{"harrell"}; \code{"uno"}, which weights by the inverse chance of being uncensored; or
 \code{"dream"}, the rule of the DREAM Breast Cancer Prognosis Challenge.}
 
-\item{horizon}{Events after this time start no pair.}
+\item{horizon}{Events after this time start no pair. If the times are a \code{difftime}, it is too.}
 
 \item{event_value}{The value of \code{event} that means an event, where the coding is not plain.}
 

@@ -4,7 +4,7 @@
 \alias{vo_cohen_kappa}
 \title{Cohen's kappa}
 \usage{
-vo_cohen_kappa(a, b, weights = NULL, labels = NULL)
+vo_cohen_kappa(a, b, weights = NULL, labels = NULL, na.rm = FALSE)
 }
 \arguments{
 \item{a, b}{Each rater's label for each case.}
@@ -14,6 +14,8 @@ near misses on an ordered scale.}
 
 \item{labels}{The whole scale, in order. By default, an ordered factor's levels, or else the
 sorted labels in use.}
+
+\item{na.rm}{Leave out the cases that lack any value, which are otherwise an error.}
 }
 \value{
 An estimate (see \link{vo_result}) with the \code{observed} and \code{expected} agreement and the

@@ -3,6 +3,7 @@
 \name{vo_concordance}
 \alias{vo_concordance}
 \alias{vo_concordance.default}
+\alias{vo_concordance.coxph}
 \alias{vo_compare_concordance}
 \alias{vo_compare_concordance.default}
 \alias{vo_column_concordance}
@@ -21,8 +22,13 @@ vo_concordance(time, ...)
   cluster = NULL,
   horizon = NULL,
   event_value = NULL,
+  data = NULL,
+  id = NULL,
+  na.rm = FALSE,
   ...
 )
+
+\method{vo_concordance}{coxph}(time, newdata = NULL, ...)
 
 vo_compare_concordance(time, ...)
 
@@ -37,6 +43,9 @@ vo_compare_concordance(time, ...)
   cluster = NULL,
   horizon = NULL,
   event_value = NULL,
+  data = NULL,
+  id = NULL,
+  na.rm = FALSE,
   ...
 )
 
@@ -56,7 +65,9 @@ vo_column_concordance(time, ...)
 )
 }
 \arguments{
-\item{time}{Follow-up times; or a right-censored \code{Surv} object, and then \code{event} is left out.}
+\item{time}{Follow-up times; or a right-censored \code{Surv} object, and then \code{event} is left out; or
+a formula such as \code{Surv(time, event) ~ risk + strata(site)}, and then the risks are too.
+\code{vo_concordance()} also takes a \code{coxph} fit, whose C on its own patients is optimistic.}
 
 \item{...}{The arguments of the default method.}
 
@@ -73,9 +84,17 @@ vo_column_concordance(time, ...)
 
 \item{cluster}{Labels of patients who are not independent. They change only the standard error.}
 
-\item{horizon}{Events after this time start no pair.}
+\item{horizon}{Events after this time start no pair. If the times are a \code{difftime}, it is too.}
 
 \item{event_value}{The value of \code{event} that means an event, where the coding is not plain.}
+
+\item{data}{A data frame with the variables of the formula.}
+
+\item{id}{The column of \code{data} that holds the sample names, by which other inputs are matched.}
+
+\item{na.rm}{Leave out the cases that lack any value, which are otherwise an error.}
+
+\item{newdata}{Other patients, on whom a \code{coxph} fit is judged.}
 
 \item{risks}{Patients in rows, and a column for each model or gene.}
 
@@ -97,6 +116,9 @@ event}, as with \code{reverse = TRUE} in \code{\link[survival:concordance]{survi
 patients <- vo_load_gse1992()$samples
 patients <- patients[complete.cases(patients), ]
 with(patients, vo_concordance(time, event, size))
+if (requireNamespace("survival", quietly = TRUE)) {
+  vo_concordance(Surv(time, event) ~ size + strata(er), data = patients)
+}
 with(patients, vo_compare_concordance(time, event, size, grade))
 with(patients, vo_column_concordance(time, event, cbind(size, grade, age)))
 }

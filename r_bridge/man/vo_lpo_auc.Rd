@@ -13,7 +13,8 @@ vo_compare_lpo_auc(y, a, b, counts, groups = NULL, positive = NULL)
 vo_variance_components(y, scores, positive = NULL)
 }
 \arguments{
-\item{y}{The class of each case: logical, 0 and 1, text or a factor.}
+\item{y}{The class of each case: logical, 0 and 1, text or a factor. Or a formula,
+\code{y ~ score} or \code{y ~ a + b}, and then the scores are left out.}
 
 \item{scores, a, b}{A row for each replicate's model, and a column for each case. For the
 leave-pair-out AUC, the scores of drawn cases are ignored and may be \code{NA}.}

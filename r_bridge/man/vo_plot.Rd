@@ -2,41 +2,28 @@
 % Please edit documentation in R/plot.R
 \name{vo_plot}
 \alias{vo_plot}
-\alias{plot.vo_study}
-\alias{plot.vo_leaderboard}
-\alias{plot.vo_prognosis}
-\alias{plot.vo_congruence}
-\alias{plot.vo_learning_curve}
-\alias{plot.vo_mas5}
+\alias{plot.vo_result}
 \alias{plot.vo_enrichment}
 \title{Plot a result}
 \usage{
-\method{plot}{vo_study}(x, which = "models", ...)
+\method{plot}{vo_result}(x, which = NULL, main = NULL, xlab = NULL, ylab = NULL, ...)
 
-\method{plot}{vo_leaderboard}(x, which = "scores", ...)
-
-\method{plot}{vo_prognosis}(x, which = c("models", "survival"), ...)
-
-\method{plot}{vo_congruence}(x, which = c("kappa", "stability"), ...)
-
-\method{plot}{vo_learning_curve}(x, ...)
-
-\method{plot}{vo_mas5}(x, ...)
-
-\method{plot}{vo_enrichment}(x, ...)
+\method{plot}{vo_enrichment}(x, which = NULL, main = NULL, xlab = NULL, ylab = NULL, ...)
 }
 \arguments{
 \item{x}{A result.}
 
 \item{which}{The figure; by default the first.
 \itemize{
-\item A study: \code{"models"}, \code{"information"}, \code{"sizes"}, \code{"roc"}, \code{"variance"}, \code{"calibration"} or
-\code{"permutation"}.
+\item A study or a prognosis, where it applies: \code{"models"}, \code{"roc"}, \code{"calibration"},
+\code{"decisions"}, \code{"survival"}, \code{"confusion"}, \code{"predicted"}, \code{"cohorts"}, \code{"permutation"},
+\code{"stability"}, \code{"information"}, \code{"sizes"} or \code{"variance"}.
 \item A leaderboard: \code{"scores"}, \code{"null"}, \code{"ranks"}, \code{"communities"}, \code{"sets"}, \code{"history"} or
 \code{"subgroups"}.
-\item A prognosis: \code{"models"} or \code{"survival"}.
 \item Congruence: \code{"kappa"} or \code{"stability"}.
 }}
+
+\item{main, xlab, ylab}{A title, and labels for the axes.}
 
 \item{...}{\code{top}, the number of rows to show, for enrichment and for stability.}
 }
@@ -45,7 +32,8 @@
 }
 \description{
 Figures are drawn as vector graphics in the current figure region, so \code{par(mfrow = )} and every
-device work. They are those of the reports.
+device work. They are those of the reports. After a figure of one panel, \code{\link[=abline]{abline()}}, \code{\link[=points]{points()}}
+and \code{\link[=text]{text()}} take the coordinates of its axes. Save one with \code{\link[=pdf]{pdf()}} or \code{\link[=svg]{svg()}}.
 }
 \examples{
 sets <- list(first = paste0("G", 1:5), second = paste0("G", 6:12))

@@ -4,44 +4,126 @@
 \alias{vo_predict}
 \alias{predict.vo_frozen_model}
 \alias{predict.vo_study}
+\alias{predict.vo_prognosis}
+\alias{predictRisk.vo_frozen_model}
+\alias{predictRisk.vo_study}
+\alias{predictRisk.vo_prognosis}
 \alias{coef.vo_frozen_model}
 \alias{coef.vo_study}
+\alias{coef.vo_prognosis}
 \title{Apply a frozen model to new samples}
 \usage{
-vo_predict(model, X, covariates = NULL, threshold = NULL)
+vo_predict(
+  model,
+  X = NULL,
+  covariates = NULL,
+  threshold = NULL,
+  type = NULL,
+  horizons = NULL,
+  copy_number = NULL,
+  batches = NULL,
+  id = NULL,
+  assay = NULL,
+  annotation = NULL
+)
 
-\method{predict}{vo_frozen_model}(object, newdata, covariates = NULL, threshold = NULL, ...)
+\method{predict}{vo_frozen_model}(
+  object,
+  newdata = NULL,
+  covariates = NULL,
+  threshold = NULL,
+  ...,
+  data = NULL,
+  expression = NULL,
+  model = NULL,
+  id = NULL
+)
 
-\method{predict}{vo_study}(object, newdata, covariates = NULL, threshold = NULL, ...)
+\method{predict}{vo_study}(
+  object,
+  newdata = NULL,
+  covariates = NULL,
+  threshold = NULL,
+  ...,
+  data = NULL,
+  expression = NULL,
+  model = NULL,
+  id = NULL
+)
 
-\method{coef}{vo_frozen_model}(object, ...)
+\method{predict}{vo_prognosis}(
+  object,
+  newdata = NULL,
+  covariates = NULL,
+  threshold = NULL,
+  ...,
+  data = NULL,
+  expression = NULL,
+  model = NULL,
+  id = NULL
+)
 
-\method{coef}{vo_study}(object, ...)
+predictRisk.vo_frozen_model(object, newdata, times = NULL, cause = NULL, ...)
+
+predictRisk.vo_study(object, newdata, times = NULL, cause = NULL, ...)
+
+predictRisk.vo_prognosis(object, newdata, times = NULL, cause = NULL, ...)
+
+\method{coef}{vo_frozen_model}(object, model = NULL, ...)
+
+\method{coef}{vo_study}(object, model = NULL, ...)
+
+\method{coef}{vo_prognosis}(object, model = NULL, ...)
 }
 \arguments{
-\item{model, object}{A study or its \code{model}. \code{vo_predict()} also takes a model file's path.}
+\item{model}{A study, a prognosis or a frozen model; \code{vo_predict()} also takes a model file's
+path. For \code{predict()} and \code{coef()}, the name of another of a result's models.}
 
-\item{X, newdata}{Expression, with genes in rows.}
+\item{X, expression}{Genes in rows; \code{NULL} for a model without genes.}
 
-\item{covariates}{The clinical variables, if the model has any. By default they are looked for
-in the sample data of \code{X}.}
+\item{covariates, data}{The clinical variables, to which a formula's terms are applied. By default
+they are looked for in the sample data of \code{X}.}
 
 \item{threshold}{A probability to use in place of the model's own threshold.}
 
-\item{...}{Ignored.}
+\item{type}{\code{NULL} for the whole table, or one figure for each sample:
+\itemize{
+\item \code{"response"}: the probability, each class's probability, or the predicted number;
+\item \code{"class"}; \code{"link"}, the calibrated log odds; \code{"score"} or \code{"lp"}, the model's own score;
+\item \code{"risk"} and \code{"survival"}: the chance of the event by each horizon, and 1 less that.
+}}
+
+\item{horizons, times}{The times by which to give risks; by default those that were judged.}
+
+\item{copy_number}{Log ratios, for a model with the instability index.}
+
+\item{batches}{The new samples' batches, for a model that harmonises each on its own.}
+
+\item{id, assay, annotation}{As in \code{\link[=vo_study]{vo_study()}}. The first two are remembered from training.}
+
+\item{object}{A study, a prognosis or a frozen model.}
+
+\item{newdata}{Expression, with genes in rows. Or a data frame of patients, with any genes in its
+columns or in \code{expression}.}
+
+\item{...}{For \code{predict()} and \code{predictRisk()}, the arguments of \code{vo_predict()}.}
+
+\item{cause}{Ignored: the model predicts the cause that it was trained for.}
 }
 \value{
-A data frame of each sample's \code{score}, calibrated \code{probability} and \code{predicted} class.
-\code{coef()} gives the change in log odds for one unit of each input, or \code{NA} where the classifier
-is not linear.
+A data frame of each sample's \code{score} and its \code{probability} and \code{predicted} class, or its
+risks, as in \code{risk_60}. \code{coef()} gives the change in log odds, log hazard or outcome for one
+unit of each input, or \code{NA} where the model is not linear. \code{predictRisk()} is for
+\code{riskRegression::Score()}, whose \code{data} must then hold the genes as columns.
 }
 \description{
-A study's \code{model} is its best of the grid, trained on the whole training cohort, with nothing
-left to fit. Genes are matched by name and others are ignored. Gaps take the training cohort's
-median, and a message says so.
+A result's \code{model} is its first model, trained on the whole training cohort, with nothing left to
+fit. Genes are matched by name and others are ignored. Gaps take the training cohort's median,
+and a message says so. A sample that is unlike the training samples gets \code{NA}, and a \code{reason}.
 }
 \examples{
 X <- matrix(rnorm(50 * 45), 50) + outer(1:50 <= 5, rep_len(0:1, 45))
-study <- vo_study(X[, 1:40], rep(0:1, 20), classifiers = "dlda", repeats = 1, bootstraps = 0)
+study <- vo_study(X[, 1:40], rep(0:1, 20), models = "lasso", repeats = 1)
 vo_predict(study$model, X[, 41:45])
+predict(study, X[, 41:45], type = "class")
 }

@@ -10,12 +10,12 @@ vo_rank_genes(time, ...)
 \method{vo_rank_genes}{default}(time, event, expression, event_value = NULL, n_jobs = -1, ...)
 }
 \arguments{
-\item{time}{Follow-up times, or a column's name in the sample data of \code{expression}; or a \code{Surv}
-object, and then \code{event} is left out.}
+\item{time}{Follow-up times or a column's name; or a \code{Surv} object, and then \code{event} is left out.}
 
 \item{...}{The arguments of the default method.}
 
-\item{event}{\code{TRUE} or 1 where the event was seen, or a column's name.}
+\item{event}{\code{TRUE} or 1 where the event was seen, or a column's name. Leave it out after a
+formula or a \code{Surv} object.}
 
 \item{expression}{Genes in rows, with no gaps. See \link{validomics-package} for its forms.}
 

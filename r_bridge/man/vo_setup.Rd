@@ -21,7 +21,7 @@ is used as it is.}
 \item{env}{The folder of the virtual environment, which is created if it is absent. By default,
 one under \code{\link[tools:userdir]{tools::R_user_dir()}}.}
 
-\item{extras}{\code{"boost"} adds gradient boosting to \code{\link[=vo_prognosis]{vo_prognosis()}}.}
+\item{extras}{Not used: everything is installed.}
 
 \item{python}{The Python, 3.11 or later and with its shared library, that creates the
 environment. By default, the first such on the \code{PATH}.}

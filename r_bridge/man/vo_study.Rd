@@ -2,7 +2,7 @@
 % Please edit documentation in R/study.R
 \name{vo_study}
 \alias{vo_study}
-\title{How well expression predicts a yes/no outcome}
+\title{How well expression predicts an outcome}
 \usage{
 vo_study(
   X,
@@ -12,8 +12,8 @@ vo_study(
   selectors = NULL,
   classifiers = NULL,
   sizes = NULL,
-  repeats = 40,
-  bootstraps = 1000,
+  repeats = NULL,
+  bootstraps = NULL,
   permutations = 0,
   groups = NULL,
   validation_groups = NULL,
@@ -24,23 +24,34 @@ vo_study(
   seed = NULL,
   n_jobs = -1,
   checkpoint = NULL,
-  progress = interactive()
+  progress = interactive(),
+  data = NULL,
+  id = NULL,
+  kind = "binary",
+  models = NULL,
+  folds = 5,
+  cohorts = NULL,
+  assay = NULL,
+  scale = "auto",
+  harmonize = NULL,
+  annotation = NULL
 )
 }
 \arguments{
 \item{X}{The training cohort, with genes in rows. See \link{validomics-package} for its forms.}
 
-\item{y}{Its outcome, or the name of a column of \code{X}'s sample data. Samples without one are left
-out and counted.}
+\item{y}{Its outcome; the name of a column of the sample data; or a formula such as
+\code{response ~ age + log1p(nodes)}, whose right side is the clinical variables (\code{~ 1} for none).
+Samples without an outcome are left out and counted.}
 
-\item{validation}{An independent cohort, as \code{list(X, y)}. Where \code{y} is a column's name, the
-cohort's \code{ExpressionSet} or \code{SummarizedExperiment} is enough.}
+\item{validation}{An independent cohort, as \code{list(X, y)}. Where \code{y} is a formula or a column's
+name, \code{list(X, data)} or a container. Or a named list of several cohorts.}
 
 \item{positive}{The label of the positive class, where the labels do not make it certain. The
 order of a factor's levels is not taken as a statement of it.}
 
 \item{selectors}{Any of \code{"welch"}, \code{"decorrelated"}, \code{"metagene"}, \code{"bss_wss"} and
-\code{"mean_difference"}; by default all.}
+\code{"mean_difference"}; by default all. A named list may hold functions: see \code{\link[=vo_learner]{vo_learner()}}.}
 
 \item{classifiers}{Any of \code{"lda"}, \code{"dlda"}, \code{"qda"}, \code{"logistic"}, \code{"knn3"}, \code{"knn11"},
 \code{"svm05"} and \code{"svm2"} (by default all), or others as in \code{"knn:k=5"}, \code{"svm:gamma=0.1:C=10"},
@@ -48,9 +59,11 @@ order of a factor's levels is not taken as a statement of it.}
 
 \item{sizes}{The signature sizes to choose from; by default 2, 5, ..., 41.}
 
-\item{repeats}{Repeats of the outer 5-fold cross-validation.}
+\item{repeats}{Repeats of the outer cross-validation; by default 40. With few, the interval is
+wider.}
 
-\item{bootstraps}{Replicates of the leave-pair-out bootstrap.}
+\item{bootstraps}{Replicates of MAQC-II's leave-pair-out bootstrap; by default 1,000 where the
+grid is the first model, and 200 where it runs beside another.}
 
 \item{permutations}{Shuffles of the outcome, each with the whole outer cross-validation.}
 
@@ -61,9 +74,9 @@ stay together in every split.}
 with samples in rows, or columns' names. Names given for the training cohort serve for both.}
 
 \item{batches}{Each sample's batch, or a column's name, for leave-one-batch-out
-cross-validation and a check of confounding.}
+cross-validation and a check of confounding. By default, any column that is named \code{batch}.}
 
-\item{log2}{Take log2 of the expression values first.}
+\item{log2}{Take a plain log2 of the expression values first.}
 
 \item{seed}{By default it is drawn from R's generator, so \code{\link[=set.seed]{set.seed()}} governs it. A number
 gives the result that Python gives with that seed.}
@@ -74,36 +87,62 @@ gives the result that Python gives with that seed.}
 a \code{seed}.}
 
 \item{progress}{Show a bar with the time left.}
+
+\item{data}{The sample data, as a data frame. By default, that of \code{X}.}
+
+\item{id}{The column that holds the sample names, in any table that has it.}
+
+\item{kind}{\code{"binary"}, \code{"classes"} or \code{"continuous"}. It is never guessed.}
+
+\item{models}{Any of \code{"blend"}, \code{"lasso"}, \code{"elastic_net"}, \code{"ridge"}, \code{"centroids"}, \code{"forest"}
+and \code{"grid"}, which is every selector with every classifier; or a named list, which may hold a
+\code{\link[=vo_learner]{vo_learner()}}. By default the blend, with the grid beside it for a yes/no outcome in up to 500
+samples; but the grid alone if its options are given.}
+
+\item{folds}{The number of outer folds, or each sample's fold in each repeat, as in a result's
+\code{folds}.}
+
+\item{cohorts}{Each sample's cohort, or a column's name. Each is left out in turn: see the
+result's \code{transfer}.}
+
+\item{assay}{Which assay of a \code{SummarizedExperiment} to read.}
+
+\item{scale}{\code{"log"}, \code{"counts"}, \code{"tpm"}, \code{"fpkm"} or \code{"intensities"}. By default, values that
+cannot be logs are recognised, and the answer says what was done. A \code{DGEList} holds counts.}
+
+\item{harmonize}{Makes cohorts and batches comparable, inside the folds: \code{"standardize"} or
+\code{"combat"}, which need a whole cohort at prediction, or \code{"ranks"} within each sample.}
+
+\item{annotation}{Maps probe sets or Ensembl IDs to genes, as for \code{\link[=vo_enrich]{vo_enrich()}}.}
 }
 \value{
 A result (see \link{vo_result}) with:
 \itemize{
-\item \code{table}: by selector and classifier, \code{cv_auc}, \code{cv_se}, \code{cv_sem}, \code{lpo_auc}, \code{lpo_se},
-\code{size}, \code{validation_auc}, \code{validation_se}, \code{validation_mean}, \code{training_sd}, \code{testing_sd};
-\item \code{best}: the same for the best of the grid, and \code{model}, that model frozen;
+\item \code{answer}, \code{notes} and \code{caveats}, in words;
+\item \code{comparison}: each model's figure and interval; \code{table}: the same within the grid;
+\item \code{model}: the first model, trained on the whole cohort and frozen;
 \item \code{added_value}: with covariates, an \code{htest} of what the genes add;
-\item \code{signatures}, \code{rankings} and \code{stability}: the genes, by selector;
-\item \code{predictions}, \code{roc}, \code{performance}, \code{calibration}, \code{by_size}, \code{rmse}, \code{information},
-\code{permutation}, \code{batches}, \code{notes}, \code{settings} and \code{versions}.
+\item \code{signatures}, \code{rankings} and \code{stability}: the genes;
+\item \code{folds}, \code{predictions}, \code{roc}, \code{performance}, \code{calibration}, \code{confusion}, \code{permutation},
+\code{batches}, \code{transfer}, \code{settings} and \code{versions}, where they apply.
 }
 }
 \description{
-Every selector meets every classifier. In each outer resample, genes are chosen afresh and an
-inner cross-validation picks the signature's size, so no held-out case touches its own model.
-Quote \code{best}, the procedure that also picks the selector and classifier in the inner loop, and
-not the top row of \code{table}.
+Everything that learns from the data, from normalising to choosing genes, is repeated in each
+training set, so no held-out case touches its own model. The answer quotes the first model, which
+is named before any is fitted. Quote that, and not the top row of \code{table}.
 }
 \examples{
 cohort <- vo_load_gse1992()
 set.seed(1)
-study <- vo_study(cohort$expression, cohort$samples$er, selectors = "welch",
-                  classifiers = c("dlda", "knn:k=5"), repeats = 2, bootstraps = 50)
-summary(study)
-confint(study)
-vo_compare(study, "welch/dlda", "welch/knn:k=5")
-head(predict(study, cohort$expression))
-coef(study)
+study <- vo_study(cohort$expression, er ~ age + grade, data = cohort$samples,
+                  models = c("blend", "lasso"), repeats = 2)
+study
+confint(study, c("blend", "clinical"))
+vo_compare(study, "blend", "lasso")
+head(predict(study, cohort$expression, data = cohort$samples, type = "response"))
+head(coef(study))
 }
 \seealso{
-\code{\link[=vo_estimate]{vo_estimate()}}, \code{\link[=vo_predict]{vo_predict()}}, \link{vo_plot}, \code{\link[=vo_write_report]{vo_write_report()}}
+\code{\link[=vo_estimate]{vo_estimate()}}, \code{\link[=vo_predict]{vo_predict()}}, \link{vo_tidy}, \link{vo_plot}, \code{\link[=vo_write_report]{vo_write_report()}}
 }

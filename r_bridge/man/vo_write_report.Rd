@@ -14,15 +14,18 @@ vo_write_report(
 )
 }
 \arguments{
-\item{x}{The result of \code{\link[=vo_study]{vo_study()}}, \code{\link[=vo_leaderboard]{vo_leaderboard()}}, \code{\link[=vo_prognosis]{vo_prognosis()}} or \code{\link[=vo_mas5]{vo_mas5()}}.}
+\item{x}{The result of \code{\link[=vo_study]{vo_study()}}, \code{\link[=vo_prognosis]{vo_prognosis()}}, \code{\link[=vo_learning_curve]{vo_learning_curve()}},
+\code{\link[=vo_leaderboard]{vo_leaderboard()}} or \code{\link[=vo_mas5]{vo_mas5()}}.}
 
 \item{folder}{Made if it is absent.}
 
 \item{overwrite}{Replace what an earlier run left there.}
 
-\item{gene_sets, annotation}{For a study: add its signatures' pathways. See \code{\link[=vo_enrich]{vo_enrich()}}.}
+\item{gene_sets, annotation}{For a study or a prognosis: add its genes' pathways. See
+\code{\link[=vo_enrich]{vo_enrich()}}.}
 
-\item{...}{For a study, \code{learning_curve} adds a result of \code{\link[=vo_learning_curve]{vo_learning_curve()}}. For MAS5,
+\item{...}{\code{figures = "svg"} or \code{"pdf"} also saves each figure. For a study or a prognosis,
+\code{learning_curve} adds a result of \code{\link[=vo_learning_curve]{vo_learning_curve()}}. For MAS5,
 \code{keep_failed = TRUE} keeps the arrays that failed in the written matrix.}
 }
 \value{

@@ -163,12 +163,22 @@ def test_setup_is_asked_for_and_then_finds_an_environment(in_r, tmp_path):
 
 
 def test_every_python_function_has_its_r_front_with_the_same_arguments():
-    python_only = {"concordance_scorer", "executor"}
+    python_only = {"concordance_scorer", "executor", "layer"}
     renamed = {"load_study": {"source"}, "load_model": {"source"}, "read_samples": {"columns"}}
+    renamed |= {
+        "predict": {"self", "clinical"},
+        "recalibrate": {"self"},
+        "read_cohort": {"columns"},
+    }
+    functions = {name: getattr(vo, name) for name in set(vo.__all__) - python_only}
+    functions["challenge"] = functions.pop("run_challenge")
+    functions |= {name: getattr(vo.FrozenModel, name) for name in ("predict", "recalibrate")}
+    for name in ("estimate", "compare", "calibration_check", "decision_curve", "coefficients"):
+        functions[name], renamed[name] = getattr(vo.Evaluation, name), {"self"}
     folder = Path(__file__).parents[2] / "r_bridge" / "R"
     source = "".join(path.read_text() for path in folder.glob("*.R"))
-    for name in set(vo.__all__) - python_only:
-        if inspect.isfunction(function := getattr(vo, name)):
+    for name, function in functions.items():
+        if inspect.isfunction(function):
             found = re.findall(
                 rf"^vo_{name}(?:\.default)? <- function(.*?)\) \S", source, re.M | re.S
             )

@@ -1,1 +1,1 @@
-"""Python's side of the R package. `calls.exchange` is all that R calls."""
+"""Python's side of the R package. R calls `host.start` once, and then `calls.exchange`."""

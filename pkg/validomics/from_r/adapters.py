@@ -2,15 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
-from typing import Any
+from itertools import product
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 import validomics as vo
 from validomics.base.estimates import Estimate
+from validomics.base.inputs import align, listing
+from validomics.base.names import match_ids
 from validomics.from_r.nodes import Kind
 from validomics.from_r.results import Presenter
+
+if TYPE_CHECKING:
+    from validomics.models.frozen import FrozenModel
+    from validomics.studies.evaluation import Evaluation
 
 
 class Written(list[Any]):
@@ -37,20 +46,127 @@ def call_method(result: Any, method: str, **arguments: Any) -> Any:
     return getattr(result, method)(**arguments)
 
 
-def draw(result: Any, method: str, width: float, height: float, **arguments: Any) -> Written:
+def attribute(result: Any, name: str) -> Any:
+    return getattr(result, name)
+
+
+def draw(
+    result: Any,
+    method: str,
+    width: float,
+    height: float,
+    which: str | None = None,
+    labels: dict[str, str] | None = None,
+    **arguments: Any,
+) -> Written:
     from validomics.from_r.drawing import drawing
 
     if isinstance(result, pd.DataFrame):
         from validomics.pathways.report import plot_enrichment
 
         figure = plot_enrichment(result, **arguments)
+    elif not hasattr(result, method):
+        raise ValueError("this result has no figure")
     else:
-        figure = call_method(result, method, **arguments)
-    return Written([Kind.ARRAY, drawing(figure, width, height)])
+        figure = getattr(result, method)(*[which] * (which is not None), **arguments)
+    return Written([Kind.ARRAY, drawing(figure, width, height, labels or {})])
 
 
-def study_estimates(study: Any, models: list[str], by: str | None = None) -> list[Estimate]:
-    return [study.estimate(model, by) for model in models]
+def estimates(
+    result: Evaluation,
+    models: list[str] | None = None,
+    by: list[str] | None = None,
+    metrics: list[str] | None = None,
+    level: float = 0.95,
+    strict: bool = True,
+) -> pd.DataFrame:
+    """A row for each model, source and metric. Unless `strict`, all that can be had of them."""
+    rows = []
+    sources = [None] if strict else list(result.evidence)
+    wanted = product(models or ([result.headline] if strict else result.names), by or sources)
+    for (model, source), name in product(wanted, metrics or [result.metric().name]):
+        metric, evidence = result.metric(name), result.evidence.get(source or "")
+        known = not strict and evidence is not None and model in result.names
+        if known and not evidence.measures(metric, result.names.index(model)):  # type: ignore[union-attr]
+            continue
+        figure = result.estimate(model, source, name)
+        edges = figure.confidence_interval(level)
+        rows.append((model, source, name, figure.estimate, figure.se, *edges))
+    columns = ["model", "judged_by", "metric", "estimate", "se", "ci_low", "ci_high"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def final_model(result: Evaluation, model: str | None = None) -> FrozenModel:
+    return result._frozen(result.names[result._number(model)])
+
+
+def recalibrate(model: FrozenModel, y: Any, X: Any = None, **arguments: Any) -> FrozenModel:
+    return model.recalibrate(X, y, **arguments)
+
+
+def learning_curve(y: Any, X: Any = None, **arguments: Any) -> Any:
+    return vo.learning_curve(X, y, **arguments)
+
+
+def outcomes(result: Evaluation) -> pd.DataFrame:
+    """Each training sample's outcome, in the order of the rows of `folds`."""
+    outcome = result.outcome
+    assert outcome is not None
+    if outcome.kind == "survival":
+        return pd.DataFrame(outcome.columns).drop(columns="any event", errors="ignore")
+    labels = result.scoring.labels
+    values = [labels[code] for code in outcome.target] if labels else outcome.target
+    return pd.DataFrame({"observed": values})
+
+
+def batch_column(table: pd.DataFrame) -> pd.Series | None:
+    from validomics.data import cohort
+
+    return cohort.batch_column(table)
+
+
+def refuse_loss_by_outcome(time: Any, event: Any) -> None:
+    from validomics.data.outcomes import survival
+
+    survival.refuse_loss_by_outcome(time, event)
+
+
+def sample_orders(**ids: Any) -> dict[str, Any]:
+    """Where `align` finds each sample in each input. One without names is given as its length."""
+    inputs = {
+        name: np.arange(own) + 1
+        if isinstance(own, int)
+        else pd.Series(np.arange(len(own)) + 1, own)
+        for name, own in ids.items()
+    }
+    return dict(zip(ids, map(np.asarray, align(**inputs)[0]), strict=True))
+
+
+def row_numbers_are_ids(numbers: list[str], ids: list[str], name: str) -> bool:
+    """Whole-number row names may be IDs, or only what subsetting left behind."""
+    if (match_ids(numbers, ids) >= 0).any():
+        return True
+    digits = [re.sub(r"\D", "", text).lstrip("0") for text in ids]
+    if digits != numbers and sorted(digits) == sorted(numbers):
+        raise ValueError(
+            f"the row names of {name} ({listing(numbers, 3)}) look like the sample names "
+            f"({listing(ids, 3)}) in another order. Spell both alike, or remove the row names to "
+            "match by position"
+        )
+    return False
+
+
+def refuse_unstated_ids(columns: dict[str, list[Any]], ids: list[str], name: str) -> None:
+    """A table without row names goes by position, unless one of its columns says otherwise."""
+    found = {column: match_ids(values, ids) for column, values in columns.items()}
+    if any(np.array_equal(at, np.arange(len(ids))) for at in found.values()):
+        return
+    for column, at in found.items():
+        if (at >= 0).mean() > 0.5:
+            raise ValueError(
+                f"the column {column!r} of {name} holds sample names, in another order than the "
+                f'other inputs. Match by it with id = "{column}"'
+            )
 
 
 def signature_classifier(**arguments: Any) -> Any:

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-import ctypes
 import re
-import sys
 import warnings
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 import validomics
-from validomics.base.extras import install_advice
-from validomics.bioc import session, wire
+from validomics.bioc import wire
 from validomics.from_r import adapters, loans, nodes
 from validomics.from_r.results import Presenter
 
@@ -29,43 +25,10 @@ _IN_R_TERMS: list[tuple[str, Any]] = [
         "match by position",
     ),
     (r"(at sample [^,]*), column ", r"\1, for "),
-    (re.escape(install_advice("boost")), 'run vo_setup(extras = "boost")'),
-    (r"\boverwrite=True\b", "overwrite = TRUE"),
-    (r"\blog2=True\b", "log2 = TRUE"),
+    (r"\b(\w+)=(True|False)\b", lambda found: f"{found[1]} = {found[2].upper()}"),
+    (r"\bmust be a duration\b", "must be a difftime"),
     (r"\b(in|as|be) a dict\b", r"\1 a named list"),
 ]
-
-
-def start(address: float) -> None:
-    """Send calls of Bioconductor to our R session, through `r_bridge/src/callback.c`."""
-    size_pointer = ctypes.POINTER(ctypes.c_size_t)
-    answer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_char_p, size_pointer)(int(address))
-
-    def call_r(request: bytearray) -> bytes:
-        size = ctypes.c_size_t(len(request))
-        if (reply := answer(bytes(request), ctypes.byref(size))) is None:
-            raise KeyboardInterrupt
-        return bytes((ctypes.c_char * size.value).from_address(reply))
-
-    session.set_caller(call_r)
-    # A thread that is waiting for the interpreter's lock when R forks would hang the child.
-    tqdm.monitor_interval = 0
-    _read_interrupts_directly()
-
-
-def _read_interrupts_directly() -> None:
-    """Old reticulate asks R code whether an interrupt is pending, which that can itself abort."""
-    signals: Any = sys.modules.get("rpytools.signals")
-    if not hasattr(signals, "_callback") or sys.platform == "win32":
-        return
-    flag = ctypes.c_int.in_dll(ctypes.CDLL(None), "R_interrupts_pending")
-
-    def pending(reset: bool) -> bool:
-        if reset:
-            flag.value = 0
-        return bool(flag.value)
-
-    signals._callback = pending
 
 
 def exchange(request: Any) -> bytearray:

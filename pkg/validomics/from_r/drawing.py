@@ -10,6 +10,7 @@ from typing import Any
 
 import matplotlib as mpl
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase, RendererBase
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
@@ -23,18 +24,42 @@ _SMALLEST_SCALE = 0.6
 _ANCHORS = {"left": 0.0, "center": 0.5, "right": 1.0}
 
 
-def drawing(figure: Figure, width: float, height: float) -> dict[str, Any]:
+def drawing(figure: Figure, width: float, height: float, labels: dict[str, str]) -> dict[str, Any]:
     """Lay the figure out afresh for a region of this size in inches, and list what it draws.
 
     In a region smaller than the figure was made for, everything shrinks by `scale`, or its labels
-    would collide.
+    would collide. `labels` may hold R's `main`, `xlab` and `ylab`.
     """
+    styled(_label)(figure, labels)
     scale = float(np.clip(min((width, height) / figure.get_size_inches()), _SMALLEST_SCALE, 1))
     figure.set_size_inches(width / scale, height / scale)
     figure.set_dpi(72)
     canvas = _Canvas(figure)
     styled(figure.draw)(canvas.get_renderer())  # type: ignore[arg-type]
-    return {"scale": scale, "shapes": canvas.get_renderer().shapes}
+    panel = _coordinates(figure.axes[0]) if len(figure.axes) == 1 else None
+    return {"scale": scale, "shapes": canvas.get_renderer().shapes, "panel": panel}
+
+
+def _label(figure: Any, labels: dict[str, str]) -> Any:
+    if "main" in labels and len(figure.axes) == 1:
+        for side in ("left", "right"):
+            figure.axes[0].set_title("", loc=side)
+        figure.axes[0].set_title(labels["main"], weight="bold")
+    elif "main" in labels:
+        figure.suptitle(labels["main"], weight="bold")
+    for axes in figure.axes:
+        axes.set(**{f"{name}el": text for name, text in labels.items() if name != "main"})
+    return figure
+
+
+def _coordinates(axes: Axes) -> dict[str, Any]:
+    """The panel's left, right, bottom and top: as shares of the figure, and as data."""
+    box = axes.get_position()
+    return {
+        "box": np.array([box.x0, box.x1, box.y0, box.y1]),
+        "limits": np.array([*axes.get_xlim(), *axes.get_ylim()], dtype=float),
+        "log": np.array([axes.get_xscale(), axes.get_yscale()]) == "log",
+    }
 
 
 class _Canvas(FigureCanvasBase):

@@ -33,7 +33,7 @@ def keys_in_use() -> list[str]:
     return [predictor.key for predictor in _alive]
 
 
-def _call(name: str, **arguments: Any) -> Any:
+def _call(name: str, /, **arguments: Any) -> Any:
     """Run a function of the R package, which has made itself known as a script."""
     try:
         request = wire.encode({"script": "validomics", "name": name, "arguments": arguments})

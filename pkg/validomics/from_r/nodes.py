@@ -7,6 +7,7 @@ of one is a scalar. `r_bridge/R/nodes.R` holds the mirror.
 from __future__ import annotations
 
 import dataclasses
+import functools
 import itertools
 from collections.abc import Callable, Mapping
 from enum import IntEnum
@@ -15,10 +16,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from validomics.base.inputs import Floats, align
 from validomics.bioc import wire
 from validomics.from_r import loans
+from validomics.models import archive
 from validomics.models.migrations import build
-from validomics.models.records import FORMAT_VERSION, stored_name
+from validomics.models.records import FORMAT_VERSION, record_class, stored_name
 
 _SCALARS = (str, bool, int, float, np.generic)
 
@@ -43,6 +46,10 @@ class Kind(IntEnum):
     STORED = 15  # the bytes of an object node, a dict of the matrices left out of it
     ARCHIVE = 16  # the name of a class, the bytes of its file
     RESULT = 17  # see `results`; towards R only
+    DURATIONS = 18  # seconds; `array` for data, or `setting`
+    LEARNER = 19  # the key of an R learner, and any features that it is to get
+    SELECTOR = 20  # the key of an R function
+    COLUMNS = 21  # a dict of series that share their samples, as a frame
 
 
 class Writer:
@@ -168,9 +175,37 @@ def _stored(data: bytes, more: Any) -> Any:
 
 
 def _archive(name: Any, data: bytes) -> Any:
-    from validomics.from_r.archives import LOADERS
+    return _opened(read(name), data)
 
-    return LOADERS[read(name)](data)
+
+@functools.lru_cache(maxsize=1)  # R often asks one result several things in a row
+def _opened(name: str, data: bytes) -> Any:
+    return archive.load(data, record_class(name))
+
+
+def _durations(seconds: Floats, form: Any) -> Any:
+    durations = pd.to_timedelta(seconds, unit="s")
+    if read(form) == "array":
+        return durations.to_numpy()
+    return durations[0] if len(durations) == 1 else list(durations)
+
+
+def _columns(columns: dict[str, pd.Series]) -> pd.DataFrame:
+    aligned, index = align(**columns)
+    return pd.DataFrame({k: v.array for k, v in zip(columns, aligned, strict=True)}, index)
+
+
+def _learner(key: Any, features: Any) -> Any:
+    from validomics.from_r.learners import RLearner
+
+    learner = RLearner("R", read(key))
+    return learner if features is None else (learner, read(features))
+
+
+def _selector(key: Any) -> Any:
+    from validomics.from_r.learners import RSelector
+
+    return RSelector(read(key))
 
 
 _READERS: dict[int, Callable[..., Any]] = {
@@ -190,4 +225,8 @@ _READERS: dict[int, Callable[..., Any]] = {
     Kind.OBJECT: _object,
     Kind.STORED: _stored,
     Kind.ARCHIVE: _archive,
+    Kind.DURATIONS: _durations,
+    Kind.LEARNER: _learner,
+    Kind.SELECTOR: _selector,
+    Kind.COLUMNS: lambda columns: _columns(read(columns)),
 }

@@ -115,7 +115,9 @@ _RECORDS: dict[str, dict[str, str]] = {
     "studies.first_format": {
         "CrossValidatedAuc": "CrossValidatedAuc",
         "FoldMeans": "FoldMeans",
+        "StoredBootstrap": "StoredBootstrap",
         "StoredFigures": "StoredFigures",
+        "WaldBootstrapAuc": "WaldBootstrapAuc",
     },
     "studies.learning": {"LearningCurve": "LearningCurve", "SampleSize": "SampleSize"},
     "studies.prognosis_result": {"Prognosis": "Prognosis"},

@@ -14,6 +14,7 @@ import pandas as pd
 from validomics.base.estimates import BoundedComparison, Comparison, Estimate
 from validomics.base.inputs import Floats
 from validomics.data.outcomes import BinaryOutcome
+from validomics.discrimination.leave_pair_out import LeavePairOutAuc
 from validomics.metrics.metric import Metric, Scoring
 from validomics.models.frozen import FrozenModel
 from validomics.models.migrations import Fields
@@ -56,6 +57,24 @@ class FoldMeans(Evidence):
     def _over_folds(self, values: Floats) -> dict[str, Any]:
         se = ((1 / len(values) + 1 / (self.folds - 1)) * values.var(ddof=1)) ** 0.5
         return {"estimate": float(np.mean(values)), "se": float(se), "df": len(values) - 1}
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class WaldBootstrapAuc(LeavePairOutAuc):
+    """The leave-pair-out AUC, with the interval of version 1."""
+
+    confidence_interval = Estimate.confidence_interval
+
+
+@dataclass(frozen=True, eq=False)
+class StoredBootstrap(OutOfBag):
+    """With each model's standard error as the result's own table has it."""
+
+    errors: Floats
+
+    def estimate(self, metric: Metric, model: int) -> Estimate:
+        today = super().estimate(metric, model)
+        return WaldBootstrapAuc(**vars(today) | {"se": float(self.errors[model]), "df": np.inf})
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,8 +121,10 @@ def study(fields: Fields) -> Study:
     outcome = BinaryOutcome(settings["outcome"], old["positive"], labels)
     found: dict[str, Evidence] = {}
     if len(old["counts"]):
-        found["bootstrap"] = OutOfBag(
-            old["positive"], old["groups"], old["counts"], old["bootstrap_ranks"]
+        errors = [*fields["table"]["lpo_se"], fields["best"]["lpo_se"]]
+        errors += [] if clinical is None else list(clinical["lpo_se"])
+        found["bootstrap"] = StoredBootstrap(
+            old["positive"], old["groups"], old["counts"], old["bootstrap_ranks"], np.array(errors)
         )
     if len(old["fold_aucs"]):
         found["cv"] = FoldMeans(old["fold_aucs"], 5)

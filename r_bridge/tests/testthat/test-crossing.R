@@ -58,7 +58,7 @@ test_that("errors are R conditions in R's terms", {
   expect_refusal(vo_fisher_scores(cohort$X, cohort$y), "'s3'.*'g7'")
   expect_refusal(vo_fisher_scores(t(cohort$X), cohort$y), "genes in rows")
   expect_refusal(vo_concordance(1:3, c(1, 1, 1), 1:3, metod = "uno"), "unused argument metod")
-  expect_refusal(vo_study(cohort$X, cohort$y, selectors = function(X, y) 1), "R function")
+  expect_refusal(vo_study(cohort$X, cohort$y, classifiers = function(X, y) 1), "R function")
   expect_refusal(vo_auc(cohort$y, cohort$clinical$typo), "score is NULL")
   expect_refusal(vo_fisher_scores(cohort$X, "y"), "only of an ExpressionSet")
   expect_refusal(vo_read_expression(tempfile("absent")), "absent")

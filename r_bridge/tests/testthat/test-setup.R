@@ -1,6 +1,6 @@
 test_that("pip is given a place, never a bare name", {
-  expect_identical(requirement("https://example.org/a/b.git@v1", "boost"),
-                   "validomics[boost] @ git+https://example.org/a/b.git@v1")
+  expect_identical(requirement("https://example.org/a/b.git@v1"),
+                   "validomics @ git+https://example.org/a/b.git@v1")
   expect_identical(requirement("git+file:///a/b"), "validomics @ git+file:///a/b")
   expect_identical(requirement("git@example.org:a/b.git"),
                    "validomics @ git+ssh://git@example.org/a/b.git")

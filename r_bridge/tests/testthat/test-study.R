@@ -15,7 +15,7 @@ test_that("set.seed governs a study", {
 test_that("columns of an ExpressionSet serve for both cohorts", {
   by_name <- quick_study(expression_set(cohort), "response", expression_set(other),
                          positive = "remission", covariates = c("age", "stage"))
-  by_value <- quick_study(cohort$X, cohort$y, list(other$X, other$y),
+  by_value <- quick_study(cohort$X, cohort$clinical["y"], list(other$X, other$y),
                           covariates = cohort$clinical[40:1, c("age", "stage")],
                           validation_covariates = other$clinical[c("age", "stage")])
   expect_identical(by_name$table, by_value$table)
@@ -35,7 +35,9 @@ test_that("a SummarizedExperiment needs one assay", {
 })
 
 test_that("whole-number row names are IDs only where the matrix has them", {
-  run <- function(X, covariates) quick_study(X, cohort$y, covariates = covariates)$table
+  run <- function(X, covariates) {
+    quick_study(X, stats::setNames(cohort$y, colnames(X)), covariates = covariates)$table
+  }
   age <- data.frame(age = cohort$clinical$age, row.names = 101:140)
   expected <- run(cohort$X, age)
   numbered <- cohort$X

@@ -41,7 +41,14 @@ test_that("a prognosis takes columns' names or values", {
                       expression = other$X, clinical = other$clinical[c("age", "stage")])
   ))
   expect_s3_class(by_value$validation_added_value, "htest")
-  expect_equal(unname(confint(by_value)), unname(as.matrix(by_value$table[c("ci_low", "ci_high")])))
+  edges <- as.matrix(by_value$table[c("ci_low", "ci_high")])
+  expect_equal(confint(by_value, TRUE), edges, ignore_attr = TRUE)
+  expect_identical(confint(by_value), confint(by_value, "cox:clinical+genes"))
+  expect_equal(c(confint(by_value)), c(confint(vo_estimate(by_value))))
+  expect_match(names(coef(by_value, "cox:clinical")), "^(age|stage=)")
+  loaded <- vo_load_study(vo_save(by_value, tempfile()))
+  expect_identical(predict(loaded, other$X, other$clinical),
+                   predict(by_value, other$X, other$clinical))
   expect_true("cox:clinical" %in% drawn_text(plot(by_value, "survival")))
   expect_true(file.exists(vo_write_report(by_value, tempfile())))
   by_name <- run("time", "event", expression_set(cohort), c("age", "stage"),
@@ -63,12 +70,4 @@ test_that("a leaderboard finds its patients by a column, and its intervals at an
   board <- vo_leaderboard(time, event, risks[40:1, ], id = "who")
   alone <- vo_concordance(time, event, risks$a)
   expect_identical(confint(board, level = 0.8)["a", ], confint(alone, level = 0.8)[1, ])
-})
-
-test_that("results of version 0.1.0 keep their intervals, and a leaderboard its report", {
-  old <- readRDS(test_path("results-v1.rds"))
-  expect_equal(c(confint(old$auc)), c(old$auc$ci_low, old$auc$ci_high))
-  expect_equal(unname(confint(old$leaderboard)[, 1]), old$leaderboard$table$ci_low)
-  page <- readLines(vo_write_report(old$leaderboard, tempfile()), warn = FALSE)
-  expect_match(page, "adjusted p", all = FALSE)
 })

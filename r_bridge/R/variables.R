@@ -1,0 +1,53 @@
+# The inputs that the single statistics share.
+
+# The calling statistic's variables, from its vectors or from a formula in their place.
+variables <- function(outcome, scores, optional = NULL) {
+  frame <- parent.frame()
+  typed <- function(name) do.call(substitute, list(as.name(name), frame))
+  value <- function(name) if (!eval(call("missing", as.name(name)), frame)) frame[[name]]
+  first <- frame[[outcome[1]]]
+  data <- frame$data
+  if (is_formula(first)) {
+    # As in lm(), the table may come second.
+    rest <- Filter(Negate(is.null), lapply(c(outcome[-1], scores), value))
+    if (is.null(data) && length(rest) == 1 && is.data.frame(rest[[1]])) data <- rest[[1]]
+    if (length(rest) > 0 && !identical(rest, list(data))) {
+      fail("after a formula, give the other arguments by name")
+    }
+  } else if (!is.null(data)) {
+    fail("`data` goes with a formula")
+  }
+  require_id(frame$id, data)
+  sheet <- sheet_of(NULL, data, frame$id)
+  if (is_formula(first)) {
+    given <- formula_variables(first, sheet, outcome, scores, optional)
+  } else {
+    given <- lapply(stats::setNames(nm = c(outcome, scores)), value)
+    if (length(outcome) == 2) given["event"] <- list(called(given$event, typed("event")))
+  }
+  for (name in optional) {
+    own <- column_or_value(typed(name), frame[[name]], data)
+    if (is.null(own)) next
+    if (!is.null(given[[name]])) fail("give ", name, " in the formula or beside it, not both")
+    given[[name]] <- if (!is_column_name(own, sheet)) own else if (identical(own, frame$id)) {
+      stats::setNames(nm = attr(sheet, "ids"))
+    } else {
+      named_from_sheet(sheet_columns(sheet, own)[[1]], as.name(own), sheet)
+    }
+  }
+  last <- outcome[length(outcome)]
+  given[last] <- list(in_words(given[[last]], c(frame$positive, frame$event_value, frame$cause)))
+  vectors(.given = given, .complete = frame$na.rm)
+}
+
+with_influence <- function(result, given) {
+  if (!is.null(attr(given, "ids"))) names(result$influence) <- attr(given, "ids")
+  result
+}
+
+describe_pair <- function(test, method, first, a, b) {
+  if (!is_formula(first)) return(describe_test(test, method, a, b))
+  labels <- attr(stats::terms(first, keep.order = TRUE, allowDotAsName = TRUE), "term.labels")
+  labels <- grep("^(survival::)?(strata|cluster)\\(", labels, value = TRUE, invert = TRUE)
+  describe_test(test, method, labels[1], labels[2])
+}
