@@ -12,7 +12,6 @@ ENTRY = np.dtype(
 
 cdef double LONGEST_STEP = 0.8  # a penalty under this share of the last is reached in stages
 cdef double STRONG = 1.5  # a gene is admitted early if its pull could rise this fast
-cdef double FLAT = 1e-4  # a step's gain, as a share of the loss or of all that was gained
 cdef double LEAST_RATIO = 1e-3  # ridge paths start where this mixture would admit a gene
 
 
@@ -72,15 +71,15 @@ cdef class Paths(Workspace):
     def __dealloc__(self):
         free(self.entries)
 
-    def follow(self, const double[::1] penalties, bint until_flat=False, bint every_fit=False):
+    def follow(self, const double[::1] penalties, bint every_fit=False):
         """Solve at falling penalties; the results are unfinished if `stop` was set.
 
         Returns the nonzero coefficients of the first fit or of every fit, with the intercept as
         the feature after the last; and penalties × fits × 2 losses, under a fit's own weights and
-        under the last weighting. `until_flat` ends the paths when the first has stopped changing.
+        under the last weighting. A later call carries on from the last penalty.
         """
-        cdef Py_ssize_t step, count = penalties.shape[0]
-        cdef double after, loss
+        cdef Py_ssize_t step
+        cdef double after
         losses = np.zeros((penalties.shape[0], self.n_fits, 2))
         cdef double[:, :, ::1] out = losses
         self.n_entries = 0
@@ -92,17 +91,11 @@ cdef class Paths(Workspace):
                 self.approach(penalties[step], after)
                 memcpy(&out[step, 0, 0], self.fit_losses, 2 * self.n_fits * sizeof(double))
                 self.record(step, self.n_lanes if every_fit else self.loss.n_outputs)
-                loss = out[step, 0, 0]
-                if until_flat and step > 1 and (
-                    fabs(out[step - 1, 0, 0] - loss) < FLAT * min(loss, out[0, 0, 0] - loss)
-                ):
-                    count = step + 1
-                    break
         entries = np.empty(self.n_entries, ENTRY)
         cdef uint8_t[::1] target = entries.view(np.uint8)
         if self.n_entries:
             memcpy(&target[0], self.entries, self.n_entries * sizeof(Entry))
-        return entries, losses[:count]
+        return entries, losses
 
     cdef void start(self) noexcept nogil:
         cdef Py_ssize_t lane, j, fit, block, b, count = self.screen.list_all()

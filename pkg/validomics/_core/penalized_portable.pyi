@@ -43,5 +43,5 @@ class Paths:
         standardise: bool = True,
     ) -> None: ...
     def follow(
-        self, penalties: _Floats, until_flat: bool = False, every_fit: bool = False
+        self, penalties: _Floats, every_fit: bool = False
     ) -> tuple[NDArray[np.void], _Floats]: ...

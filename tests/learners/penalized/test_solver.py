@@ -133,3 +133,15 @@ def test_cox_derivatives_equal_coxdevs(build):
     np.testing.assert_allclose(ours.evaluate(X @ beta)[1], -peer(X @ beta).gradient / 2, atol=1e-11)
     information = X.T @ (peer.information(X @ beta) @ X)
     np.testing.assert_allclose(ours.information(X, beta), information, rtol=1e-10)
+
+
+@pytest.mark.parametrize(("p", "overfits"), [(5, False), (70, True)])
+def test_a_tall_path_ends_once_it_is_flat_or_far_overfitted(p, overfits):
+    X, y = regression_cohort("gaussian", 100, p)
+    ones = np.ones(100, np.int32)
+    folds = (np.arange(100) % 5 != np.arange(5)[:, None]) * ones
+    ended = solve(X, y, "gaussian", ones, folds)
+    rest = solve(X, y, "gaussian", ones, folds, values=ended.lambdas[:1] * [1e-3, 1e-4])
+    assert len(ended.lambdas) < 90
+    least = ended.held_out_loss.min()
+    assert rest.held_out_loss.min() > (2 if overfits else 0.999) * least

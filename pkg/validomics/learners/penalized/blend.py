@@ -14,7 +14,7 @@ from scipy.linalg import lapack
 from validomics.base.inputs import Floats
 from validomics.learners.penalized import kernels
 from validomics.learners.penalized.calibration import calibrate
-from validomics.learners.penalized.solver import Penalties, Resample
+from validomics.learners.penalized.solver import Penalties, Resample, follow_until
 
 MOST_GENES = 200
 # These were chosen on the endpoints that benchmarks/panel.py does not mark as fresh.
@@ -23,8 +23,7 @@ _PRIOR_VARIANCE = 3.0  # of the ridge's genes together
 _TEMPERATURE = 2.0  # of the held-out likelihood, as it weighs a path's penalties
 
 _TOLERANCE = 1e-6
-_NEGLIGIBLE = 7.0  # a penalty with under exp(-7) of the best one's weight
-_STEPS_AT_ONCE = 5
+_NEGLIGIBLE = 1e-3  # of the best penalty's weight
 _WIDE, _TALL = Penalties(count=22, end=0.02), Penalties(count=38, end=1e-3)
 
 
@@ -56,19 +55,17 @@ def fit_blend(resample: Resample) -> tuple[Floats, Floats]:
 def _averaged_path(resample: Resample, paths: kernels.compiled.Paths) -> Floats:
     """Lanes × genes: each path's mean, with more weight where the held-out loss is low."""
     lambdas = (_WIDE if resample.wide else _TALL).sequence(paths.largest_penalty, resample.wide)
-    pieces, loss = [], np.empty(0)
-    for first in range(0, len(lambdas), _STEPS_AT_ONCE):
-        entries, losses = paths.follow(lambdas[first : first + _STEPS_AT_ONCE], every_fit=True)
-        entries["step"] += first
-        pieces.append(entries)
-        mean = resample.held_out_loss(losses)
+
+    def shares_of(losses: Floats) -> Floats:
+        loss = resample.held_out_loss(losses)
         if resample.response.family == "gaussian":  # the likelihood, with the variance estimated
-            mean = np.log(np.maximum(mean, 1e-12)) / 2
-        loss = np.append(loss, mean * resample.weights.sum() / _TEMPERATURE)
-        if loss[-1] - loss.min() > _NEGLIGIBLE:  # the rest is overfitted, and the slowest part
-            break
-    shares, entries = np.exp(loss.min() - loss), np.concatenate(pieces)
-    shares[loss - loss.min() > _NEGLIGIBLE] = 0
+            loss = np.log(np.maximum(loss, 1e-12)) / 2
+        shares = np.exp((loss.min() - loss) * resample.weights.sum() / _TEMPERATURE)
+        return np.where(shares < _NEGLIGIBLE, 0, shares)
+
+    # What follows a penalty of no weight is overfitted, and the slowest part of the path.
+    entries, losses = follow_until(paths, lambdas, lambda lost: shares_of(lost)[-1] == 0, True)
+    shares = shares_of(losses)
     shape = paths.first_residuals.shape[1], resample.design.n_genes
     entries = entries[entries["feature"] < shape[1]]
     values = entries["value"] * (shares / shares.sum())[entries["step"]]

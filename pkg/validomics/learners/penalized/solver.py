@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +19,7 @@ Stop = NDArray[np.uint8]
 TUNING_TOLERANCE = 1e-7
 INNER_REPEATS = 2  # of 5-fold CV: as many fits as glmnet's ten folds
 _GENES_A_BLOCK = 1024
+_STEPS_AT_ONCE = 5
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,7 @@ class Resample:
         return kernels.compiled.Paths(self.design, self.loss, count, l1_ratio, tolerance, self.stop)
 
     def solve(self, penalties: Penalties, tolerance: float = TUNING_TOLERANCE) -> Solution:
-        """The training set's path. With folds, it is scored by theirs, and ends once it is flat."""
+        """The training set's path, scored by those of the folds."""
         paths, design, rotation = self.start(penalties.l1_ratio, tolerance), self.design, None
         lambdas = penalties.sequence(paths.largest_penalty, self.wide)
         if penalties.l1_ratio == 0 and design.n_genes > design.n:
@@ -129,7 +130,12 @@ class Resample:
             design, entries = fits[0][:2]
             losses, converged = np.hstack([fit[2] for fit in fits]), all(fit[3] for fit in fits)
         else:
-            entries, losses = paths.follow(lambdas, until_flat=len(self.weightings) > 2)
+            tuned_and_long = len(self.weightings) > 2 and not self.wide
+            entries, losses = (
+                follow_until(paths, lambdas, self._spent)
+                if tuned_and_long
+                else paths.follow(lambdas)
+            )
             lambdas, converged = lambdas[: len(losses)], paths.converged
         held_out, outputs = self.held_out_loss(losses), self.loss.n_outputs
         return Solution(
@@ -141,6 +147,12 @@ class Resample:
         kept = self.weightings[1:-1].sum(axis=1) / self.weights.sum()
         return (losses[:, 1:, 1] - kept * losses[:, 1:, 0]).sum(axis=1) / ((1 - kept).sum() or 1)
 
+    def _spent(self, losses: Floats) -> bool:
+        """Whether smaller penalties are pointless: the fit is flat, or far overfitted."""
+        own, held_out = losses[:, 0, 0], self.held_out_loss(losses)
+        flat = abs(own[-2] - own[-1]) < 1e-4 * min(own[-1], own[0] - own[-1])
+        return bool(flat or held_out[-1] - held_out.min() > own[0] / 2)
+
     def _ridge(
         self, row: int, features: Floats, lambdas: Floats, tolerance: float
     ) -> tuple[kernels.compiled.Design, NDArray[np.void], Floats, bool]:
@@ -149,6 +161,25 @@ class Resample:
         loss = self.response.loss(self.cases, self.weightings[[row, -1]], self.origin)
         paths = kernels.compiled.Paths(design, loss, 1, 0, tolerance, self.stop, False)
         return design, *paths.follow(lambdas), paths.converged
+
+
+def follow_until(
+    paths: kernels.compiled.Paths,
+    lambdas: Floats,
+    enough: Callable[[Floats], bool],
+    every_fit: bool = False,
+) -> tuple[NDArray[np.void], Floats]:
+    """`Paths.follow`, a few penalties at a time, until the losses so far are `enough`."""
+    entries: list[NDArray[np.void]] = []
+    losses: list[Floats] = []
+    for first in range(0, len(lambdas), _STEPS_AT_ONCE):
+        if first and enough(np.concatenate(losses)):
+            break
+        found, lost = paths.follow(lambdas[first : first + _STEPS_AT_ONCE], every_fit)
+        found["step"] += first
+        entries.append(found)
+        losses.append(lost)
+    return np.concatenate(entries), np.concatenate(losses)
 
 
 class _Rotation:
