@@ -46,6 +46,7 @@ def plot_survival(curves: pd.DataFrame, unit: str | None) -> Plot:
 
 def _draw_curve(axes: Axes, curve: pd.DataFrame, colour: str, label: str, start: float) -> None:
     time = np.append(0, curve["time"])
+    curve = curve.ffill()  # a curve that ends at 0 has no interval there, but has one until then
     survival, low, high = (np.append(start, curve[k]) for k in ("survival", "ci_low", "ci_high"))
     axes.step(time, survival, where="post", color=colour, label=label, linewidth=1.3)
     axes.fill_between(time, low, high, step="post", color=colour, alpha=0.12, linewidth=0)

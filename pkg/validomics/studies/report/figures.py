@@ -21,6 +21,7 @@ from validomics.survival.plots import plot_survival
 
 _ACROSS = 3
 _STABLE_GENES = 25
+_MOST_POINTS = 5000  # more would make a vector figure slow to write and to open
 _DOTTED: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "linestyle": ":"}
 
 
@@ -199,7 +200,8 @@ def _predicted(found: Findings) -> Plot:
     panels = _panels([source(by) for by in parts], 3.4, 3.6)
     for axes, own in zip(panels, parts.values(), strict=True):
         axes.plot(ends, ends, **_DOTTED)
-        axes.plot(own["predicted"], own["observed"], "o", ms=3, mew=0, alpha=0.5)
+        (points,) = axes.plot(own["predicted"], own["observed"], "o", ms=3, mew=0, alpha=0.5)
+        points.set_rasterized(len(own) > _MOST_POINTS)
         axes.set(xlabel="Predicted", ylabel="Observed", aspect=1)
     return _figure(panels)
 

@@ -54,12 +54,16 @@ def preparation_of(treatment: Treatment, preparation: Preparation | None) -> str
     return f"Expression values are {', then '.join(steps) or 'used as given'}."
 
 
+def _size(found: Findings) -> tuple[int, int]:
+    """The training cohort's samples and patients."""
+    outcome, settings = found.result.outcome, found.result.settings
+    patients = settings.get("training groups") or settings["patients"]
+    return patients if outcome is None else len(outcome), patients
+
+
 def _data(found: Findings) -> Iterator[str]:
     result, settings = found.result, found.result.settings
-    samples = settings.get("training samples") or len(
-        found.tables["predictions"].loc["cross-validation"]
-    )
-    patients = settings.get("training groups") or settings["patients"]
+    samples, patients = _size(found)
     cohort = f"{samples:,} samples" + f" of {patients:,} patients" * (patients < samples)
     if "events" in settings:
         cohort += f" with {settings['events']:,} events"
@@ -114,10 +118,9 @@ def _models(found: Findings) -> Iterator[str]:
     if any(name.startswith("cox:") and "genes" in name.split(":")[1].split("+") for name in names):
         yield "In Cox regression on all genes, those alone had a ridge penalty."
     if result.kind == "binary":
-        yield (
-            "Scores became probabilities by logistic calibration on held-out predictions, and the "
-            "classes were not rebalanced."
-        )
+        yield "Scores became probabilities by logistic calibration on held-out predictions."
+        if result.model is not None and result.model.is_storable:
+            yield "The classes were not rebalanced."
     elif getattr(result.outcome, "competing", None) is not None:
         yield (
             "Absolute risks came from the cause-specific hazards of the event and of the competing "
@@ -130,11 +133,13 @@ def _models(found: Findings) -> Iterator[str]:
 def _validation(found: Findings) -> Iterator[str]:
     result, settings = found.result, found.result.settings
     if "cv" in result.evidence:
+        samples, patients = _size(found)
+        together = ", with each patient's samples in one fold" * (patients < samples)
         repeats = {1: "once", 2: "twice"}.get(settings["repeats"], f"{settings['repeats']} times")
         yield (
             f"Performance was estimated by {settings.get('folds', 5)}-fold cross-validation, "
-            f"run {repeats}, with any samples of one patient in the same fold. All selection, "
-            "tuning and fitting was repeated within each training set."
+            f"run {repeats}{together}. All selection, tuning and fitting was repeated within "
+            "each training set."
         )
     if found.has_held_out:
         yield (

@@ -53,7 +53,7 @@ def add_performance(page: Page, found: Findings) -> None:
             "vain, weighted by the odds of the threshold. A model helps at the thresholds where "
             "its curve is above both treating all and treating none.",
         )
-        show(page, found, "decisions", "Decision curves, with a 95% band for the first.")
+        show(page, found, "decisions", "Decision curves, with a 95% band for the headline's model.")
     if "survival" in figures:
         _survival_groups(page, found)
     elif found.result.kind == "binary":
