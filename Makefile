@@ -13,12 +13,12 @@ CHECKED := build/checked
 demo: $(VENV)/.package
 	$(VENV)/bin/validomics demo --overwrite
 
-test: $(VENV)/.extras $(VENV)/.group-test
+test: $(VENV)/.extras $(VENV)/.tests
 	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(VENV)/bin/pytest -n auto --dist worksteal
 	RETICULATE_PYTHON=$(abspath $(VENV))/bin/python scripts/check-r.sh
 
 # The kernels' tests on a second build, with every index and pointer checked.
-test-checked: $(VENV)/.extras $(VENV)/.group-test
+test-checked: $(VENV)/.extras $(VENV)/.tests
 	VALIDOMICS_BOUNDSCHECK=1 $(VENV)/bin/python setup.py --quiet build \
 		--build-base $(CHECKED) --build-lib $(CHECKED)/lib
 	PYTHONPATH=$(abspath $(CHECKED))/lib ASAN_OPTIONS=detect_leaks=0 OPENBLAS_NUM_THREADS=1 \
@@ -58,6 +58,10 @@ $(VENV)/.extras: $(SOURCES) scripts/install-r.sh | $(VENV)/.created
 	@echo "Installing validomics and its extras into $(VENV); compiling takes a minute or two."
 	$(PIP) --editable ".[$(EXTRAS)]"
 	touch $@ $(VENV)/.package
+
+$(VENV)/.tests: $(VENV)/.group-test
+	$(PIP) --no-deps 'anndata>=0.12,<0.13'  # it would hold pandas back a major version
+	touch $@
 
 $(VENV)/.group-%: pyproject.toml | $(VENV)/.created
 	$(PIP) --group $*

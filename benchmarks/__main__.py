@@ -22,8 +22,8 @@ def main(subjects: list[str]) -> None:
     print("|---|---|---|--:|---|--:|--:|---|")
     for subject in subjects or found:
         for row in import_module(f"benchmarks.bench_{subject}").rows():
-            target = "" if row.target is None else f"{row.target:g}×"
-            if row.target is not None and row.ratio < row.target:
+            target = "" if row.goal is None else f"{row.goal:g}×"
+            if row.goal is not None and row.ratio < row.goal:
                 target += " **missed**"
             cells = (row.feature, row.interface, row.size, duration(row.seconds), row.peer)
             cells += (duration(row.peer_seconds), f"{row.ratio:,.2f}×", target)

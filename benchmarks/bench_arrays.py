@@ -73,7 +73,9 @@ def mas5_rows(files: list[str], cdf: Path, size: str, folder: Path) -> Iterator[
     command = [sys.executable, "-m", "validomics", "mas5", *files, "--cdf", str(cdf), "-j", "1"]
     command += ["-q", "-o", str(folder / "out"), "--overwrite"]
     ours = best_time(lambda: subprocess.run(command, check=True, capture_output=True))
-    yield Row("MAS5, calls, QC and report", "command line", size, ours, "affy", in_all)
+    yield Row(
+        "MAS5, calls, QC and report", "command line", size, ours, "affy, no report", in_all, None
+    )
 
 
 def normalisation_rows(samples: int, probes: int, folder: Path) -> Iterator[Row]:

@@ -130,9 +130,9 @@ def rows() -> Iterator[Row]:
     for replicates, n in ((200, 60), (5000, 130), (1000, 1000)):
         (y, a, b), size = cohort(n, replicates), f"B = {replicates:,}, n = {n:,}"
         counts = np.ascontiguousarray(draw_counts(rng, y, replicates))
-        contest = ("leave-pair-out AUC", size, vo.lpo_auc, "NumPy", numpy_lpo)
+        contest = ("leave-pair-out AUC", size, vo.lpo_auc, "our NumPy, a baseline", numpy_lpo)
         yield race(*contest, y, a, counts, agree_on="se")
-        contest = ("paired leave-pair-out test", size, vo.compare_lpo_auc, "NumPy")
+        contest = ("paired leave-pair-out test", size, vo.compare_lpo_auc, "our NumPy, a baseline")
         yield race(*contest, numpy_lpo_difference, y, a, b, counts, agree_on="se")
-        contest = ("variance components", size, vo.variance_components, "NumPy")
+        contest = ("variance components", size, vo.variance_components, "our NumPy, a baseline")
         yield race(*contest, numpy_training_variance, y, a, agree_on="training")

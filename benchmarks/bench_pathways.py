@@ -54,7 +54,7 @@ def command_row(folder, feature, size, options, peer, code):
     words = "-m validomics enrich genes.txt --universe universe.txt --overwrite --no-report"
     ours = best_time(partial(run, folder, sys.executable, *words.split(), *options))
     theirs = best_time(partial(run, folder, "Rscript", "-e", READ + code))
-    return Row(feature, "command line", size, ours, peer, theirs)
+    return Row(feature, "command line", size, ours, f"{peer}, no report", theirs, None)
 
 
 def collection_rows(folder, listed, count, targets):

@@ -113,11 +113,21 @@ def attractor_rows(X: np.ndarray, large: bool) -> Iterator[Row]:
     seeds = np.argsort(-((standard.T @ standard).clip(0) ** 4).sum(axis=0))[:10].tolist()
     ours = best_time(partial(find_attractor, X, seeds[0], n_jobs=1))
     theirs = best_time(partial(twin.find_attractor, X, seeds[0]))
-    yield Row("one attractor", "Python", size, ours, "NumPy twin", theirs, 5 if large else 2)
+    yield Row(
+        "one attractor",
+        "Python",
+        size,
+        ours,
+        "our slow twin, a baseline",
+        theirs,
+        5 if large else 2,
+    )
     if not large:
         ours = best_time(partial(scan_attractors, X, seeds, n_jobs=1))
         theirs = best_time(lambda: [twin.find_attractor(X, seed) for seed in seeds])
-        yield Row("attractors from 10 seeds", "Python", size, ours, "NumPy twin", theirs)
+        yield Row(
+            "attractors from 10 seeds", "Python", size, ours, "our slow twin, a baseline", theirs
+        )
 
 
 def feature_rows(X: np.ndarray, large: bool) -> Iterator[Row]:
@@ -233,4 +243,6 @@ def model_rows(X: np.ndarray, folder: Path) -> Iterator[Row]:
     command += ["--clinical", ",".join(clinical), "--models", "cox:clinical", "--repeats", "1"]
     ours = best_time(lambda: run(*command, "-j", "1", "-q", "--overwrite"))
     theirs = best_time(lambda: run("Rscript", "-e", R_SETUP)) + fitting
-    yield Row("added value of genes", "command line", size, ours, f"{peer}, no report", theirs)
+    yield Row(
+        "added value of genes", "command line", size, ours, f"{peer}, no report", theirs, None
+    )

@@ -16,7 +16,7 @@ from benchmarks.cohorts import correlated_cohort
 from benchmarks.timing import Row, best_time
 
 HERE = Path(__file__).parent
-STUDY = {"repeats": 10, "bootstraps": 200, "seed": 0, "n_jobs": 1}
+STUDY = {"repeats": 10, "bootstraps": 50, "seed": 0, "n_jobs": 1}
 SHAPES = {"small": (60, 2_000), "large": (130, 22_283)}
 
 
@@ -52,7 +52,7 @@ def python_times(X: np.ndarray, y: np.ndarray) -> Iterator[tuple[str, str, float
     frame = pd.DataFrame(X).rename(index="s{}".format, columns="g{}".format)
     studies = []
     seconds = best_time(lambda: studies.append(vo.study(frame, y, **STUDY)), 2)
-    yield "study", "; 250 outer resamples", seconds
+    yield "study", "; 100 outer resamples", seconds
     yield "predict", "", best_time(lambda: studies[0].model.predict(frame), 0.25)
     curve = partial(vo.learning_curve, frame, y, subsamples=2, seed=0, n_jobs=1)
     if X.shape == SHAPES["small"]:

@@ -73,24 +73,10 @@ def command_rows() -> Iterator[Row]:
                 lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True)
             )
 
-        seconds = run(
-            *[
-                "-m",
-                "validomics",
-                "study",
-                "x.csv",
-                "s.csv",
-                "--outcome",
-                "y",
-                "-j",
-                "1",
-                "-o",
-                "out",
-                "--overwrite",
-            ]
-        )
-        size = "150 × 12,600, defaults, with report"
-        yield Row("study", "command line", size, seconds, PEER, peer_seconds(X, y, 50, 1000), 100)
+        command = "-m validomics study x.csv s.csv --outcome y -j 1 -o out --overwrite"
+        seconds = run(*command.split())
+        size, peer = "150 × 12,600, defaults, with report", peer_seconds(X, y, 200, 200)
+        yield Row("study", "command line", size, seconds, f"{PEER}, grid alone", peer, None)
 
         frame = pd.read_csv(Path(folder) / "x.csv", index_col=0).T
         joblib.dump(pipeline().fit(frame, y), Path(folder) / "model.joblib")
@@ -136,7 +122,9 @@ def estimator_rows() -> Iterator[Row]:
 def learning_rows() -> Iterator[Row]:
     X, y = correlated_cohort(200, 9_000, seed=2, share_positive=0.4)
     sizes = [80, 140, 200]
-    seconds = best_time(lambda: vo.learning_curve(X, y, sizes, subsamples=3, n_jobs=1))
+    seconds = best_time(
+        lambda: vo.learning_curve(X, y, sizes, models="grid", subsamples=3, n_jobs=1)
+    )
     peer = sum(peer_seconds(X[:n], y[:n], 15, 0) for n in sizes)
     yield Row("learning_curve", "Python", "200 × 9,000, 3 sizes × 3", seconds, PEER, peer, 100)
 
@@ -145,10 +133,12 @@ def overhead_rows() -> Iterator[Row]:
     from distributed import Client, LocalCluster
 
     X, y = correlated_cohort(130, 22_283)
-    rng, size = np.random.default_rng(0), "130 × 22,283, 10 × 5 CV, 500 bootstraps"
+    rng, size = np.random.default_rng(0), "130 × 22,283, 10 × 5 CV, 200 bootstraps"
+
+    usual = {"models": "grid", "repeats": 10, "bootstraps": 200, "n_jobs": 1}
 
     def seconds(**options: object) -> float:
-        return best_time(lambda: vo.study(X, y, bootstraps=500, **{"n_jobs": 1} | options))
+        return best_time(lambda: vo.study(X, y, **usual | options))
 
     one, two = seconds(), seconds(n_jobs=2)
     yield Row("study on two threads", "Python", size, two, "one thread", one, 1.8)

@@ -150,7 +150,7 @@ def whole_leaderboard(n, models):
             "validomics", "leaderboard", *files, "-j1", "--overwrite", "-o", folder / "a"
         )
         theirs = seconds("benchmarks.peer_leaderboard", *files, folder / "b")
-        yield Row("leaderboard", "command line", size, ours, SCRIPT, theirs)
+        yield Row("leaderboard", "command line", size, ours, f"{SCRIPT}, no report", theirs, None)
 
 
 def rows():

@@ -20,7 +20,7 @@ total = 0.0
 for seed, (name, (n, m, share, sizes)) in enumerate(ENDPOINTS.items()):
     X, y = correlated_cohort(n + m, 22_283, seed, share)
     start = time.perf_counter()
-    vo.study(X[:n], y[:n], (X[n:], y[n:]), sizes=sizes, bootstraps=5000)
+    vo.study(X[:n], y[:n], (X[n:], y[n:]), sizes=sizes, repeats=10, bootstraps=5000)
     total += (seconds := time.perf_counter() - start)
     print(f"{name}: {seconds:.0f} s", flush=True)
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3  # kilobytes on Linux

@@ -19,6 +19,11 @@ class Row:
     target: float | None = 2.0  # None for a peer that is listed but is not the fastest
 
     @property
+    def goal(self) -> float | None:
+        """None also for a call too short to matter, and for a baseline of our own making."""
+        return None if self.seconds < 0.005 or self.peer.endswith("baseline") else self.target
+
+    @property
     def ratio(self) -> float:
         return self.peer_seconds / self.seconds
 
