@@ -85,21 +85,15 @@ def _metrics(page: Page, found: Findings) -> None:
             f"{scoring.threshold:.3f}, the share of positives in training. The measures that need "
             "a threshold use that one."
         )
-        _calls(page, found)
+        if not found.has_held_out:  # or else the metrics above have them
+            calls = found.tables["performance"][["sensitivity", "specificity"]]
+            page.table(calls.rename(index=source))
     elif scoring.horizons:
         pairs = zip(scoring.thresholds, scoring.horizons, strict=True)
         thresholds = in_words(f"{share:.1%}{found.when(horizon)}" for share, horizon in pairs)
         page.paragraph(
             f"Net benefit is at a threshold of the training cohort's own risk: {thresholds}."
         )
-
-
-def _calls(page: Page, found: Findings) -> None:
-    """Sensitivity and specificity, where they are not among the metrics."""
-    if "sensitivity" in found.result.metrics() and found.has_held_out:
-        return
-    table = found.tables["performance"].rename(index=source)
-    page.table(table[["sensitivity", "specificity"]].rename_axis("judged by"))
 
 
 def _label(found: Findings, metric: Metric) -> str:
