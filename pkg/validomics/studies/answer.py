@@ -6,7 +6,7 @@ from validomics.base.estimates import Comparison, Estimate
 from validomics.base.messages import with_article
 from validomics.resampling.evidence import External
 from validomics.studies.evaluation import CHANCE, INTERNAL, Evaluation
-from validomics.studies.risk_answer import risk_sentences, weak_baseline
+from validomics.studies.risk_answer import risk_paragraphs, weak_baseline
 
 _HOW = {
     "cv": "by nested cross-validation",
@@ -26,40 +26,49 @@ def study_answer(result: Evaluation) -> str:
     cohort = f"{settings['training samples']} samples"
     if settings["training groups"] < settings["training samples"]:
         cohort += f" in {settings['training groups']} groups"
-    first, *others = _quoted(result)
+    first = _quoted(result)[0]
     sentences = [
         f"{inputs} {settings['outcome']} with {with_article(metric.label)} of "
         f"{with_interval(result.estimate(by=first))} {_source(result, first)}, when trained on "
         f"{cohort}."
     ]
-    sentences += _near_chance(result, first)
-    for by in others:
-        source = _source(result, by)
-        figure = with_interval(result.estimate(by=by))
-        sentences += [f"{source[0].upper()}{source[1:]} it is {figure}.", *_near_chance(result, by)]
+    gains = []
     if (gain := result.added_value) is not None:
-        change = with_interval(gain, "+")
-        sentences.append(f"Genes change the covariates' {metric.label} by {change}.")
-    return " ".join([*sentences, *_checks(result)])
+        gains.append(f"Genes change the covariates' {metric.label} by {with_interval(gain, '+')}.")
+    return _paragraphs(result, [*sentences, *_elsewhere(result, 2)], gains)
 
 
 def prognosis_answer(result: Evaluation) -> str:
     assert result.compared is not None
     first, second = result.compared
+    own = f"The model {first} has a C of {with_interval(result.estimate(), digits=3)} {_HOW['cv']}."
     subject = _SUBJECTS.get((first, second), f"Against {second}, the model {first} changes C")
-    sentences = [f"{subject} by {_change(result, 'cv')} in cross-validation"]
+    changes = {"cv": f"{subject} by {_change(result, 'cv')} in cross-validation"}
     for name in result.cohorts:
         cohort = "the independent cohort" if name == "validation" else f"the cohort {name}"
-        sentences.append(f"On {cohort}, C changes by {_change(result, name)}")
-    verdicts = (_verdict(result.compare(first, second, by)) for by in ("cv", *result.cohorts))
-    sentences = [f"{text}: {verdict}." for text, verdict in zip(sentences, verdicts, strict=True)]
-    own = with_interval(result.estimate(), digits=3)
-    sentences.insert(1, f"The model {first} has a C of {own}.")
-    return " ".join([*sentences, *_checks(result)])
+        changes[name] = f"On {cohort}, C changes by {_change(result, name)}"
+    gains = [f"{v}: {_verdict(result.compare(first, second, by))}." for by, v in changes.items()]
+    return _paragraphs(result, [own, *_elsewhere(result, 3)], [] if second == CHANCE else gains)
+
+
+def _elsewhere(result: Evaluation, digits: int) -> list[str]:
+    """What follows the one internal figure: whether it beats chance, and the external ones."""
+    first, *others = _quoted(result)
+    sentences = _near_chance(result, first)
+    for by in others:
+        source, figure = _source(result, by), with_interval(result.estimate(by=by), digits=digits)
+        sentences += [f"{source[0].upper()}{source[1:]} it is {figure}.", *_near_chance(result, by)]
+    return sentences if result.transfer is None else [*sentences, repr(result.transfer)]
+
+
+def _paragraphs(result: Evaluation, figures: list[str], gains: list[str]) -> str:
+    """A paragraph for each subject, with whatever undermines the figures straight after them."""
+    subjects = [figures, _checks(result), [*gains, *weak_baseline(result)]]
+    return "\n\n".join(" ".join(own) for own in [*subjects, *risk_paragraphs(result)] if own)
 
 
 def with_interval(result: Estimate, sign: str = "", digits: int = 2) -> str:
-    return f"{result.estimate:{sign}.{digits}f} ({_interval(result, sign, digits)})"
+    return f"{result.estimate:{sign}z.{digits}f} ({_interval(result, sign, digits)})"
 
 
 def _interval(result: Estimate, sign: str, digits: int) -> str:
@@ -68,7 +77,7 @@ def _interval(result: Estimate, sign: str, digits: int) -> str:
         return "no interval, as its standard error is 0"
     if low != low:
         return f"no interval, as {result.reason}"
-    return f"95% CI {low:{sign}.{digits}f} to {high:{sign}.{digits}f}"
+    return f"95% CI {low:{sign}z.{digits}f} to {high:{sign}z.{digits}f}"
 
 
 def _quoted(result: Evaluation) -> list[str]:
@@ -78,7 +87,7 @@ def _quoted(result: Evaluation) -> list[str]:
 
 def _source(result: Evaluation, by: str) -> str:
     if not isinstance(cohort := result.evidence[by], External):
-        return _HOW[by]
+        return _HOW.get(by, "on the independent cohort")
     whose = "" if by == "validation" else f" of {by}"
     return f"on {len(cohort.outcome)} independent samples{whose}"
 
@@ -94,7 +103,7 @@ def _change(result: Evaluation, by: str) -> str:
         0.5 if m == CHANCE else result.estimate(m, by).estimate for m in result.compared
     )
     gain = result.compare(*result.compared, by)
-    return f"{gain.estimate:+.3f} (from {before:.3f} to {after:.3f}; {_interval(gain, '+', 3)})"
+    return f"{gain.estimate:+z.3f} (from {before:.3f} to {after:.3f}; {_interval(gain, '+', 3)})"
 
 
 def _verdict(difference: Comparison) -> str:
@@ -103,8 +112,7 @@ def _verdict(difference: Comparison) -> str:
 
 
 def _checks(result: Evaluation) -> list[str]:
-    sentences = [] if result.transfer is None else [repr(result.transfer)]
-    sentences += [*weak_baseline(result), *risk_sentences(result)]
+    sentences = []
     if result.permutation is not None:
         pvalue, count = result.permutation.pvalue, len(result.permutation.null)
         floor = f", the least that {count:,} shuffles can give" * (pvalue < 1.5 / (count + 1))

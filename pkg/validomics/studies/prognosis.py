@@ -168,7 +168,7 @@ def plan_prognosis(
     seed: int,
     instability: InstabilityRule | None = None,
 ) -> Plan:
-    available, notes = _available(data, options)
+    available, notes = _available(data, options, explain=models is None)
     learners, pair = choose_models(models, compare, available, options)
     data = replace(data, notes=(*data.notes, *notes))
     return Plan(data, learners, pair[0], pair, scoring, as_count(seed, "seed"), instability)
@@ -214,7 +214,9 @@ def _with_instability(
     return [replace(c, parts=c.parts | {"instability": index}) for c, index in pairs], rule
 
 
-def _available(data: Dataset, options: FeatureSettings) -> tuple[set[str], list[str]]:
+def _available(
+    data: Dataset, options: FeatureSettings, explain: bool
+) -> tuple[set[str], list[str]]:
     """The kinds of feature that the data allows, and notes on genes that were not found."""
     available = {name for name in ("clinical", "instability") if getattr(data, name) is not None}
     if not len(data.features):
@@ -230,7 +232,7 @@ def _available(data: Dataset, options: FeatureSettings) -> tuple[set[str], list[
     except ValueError as error:
         if options.gene_lists is not None:
             raise
-        notes.append(f"The published metagenes cannot be used: {error}.")
+        notes += [f"The published metagenes cannot be used: {error}."] * explain
     if options.profile is not None:
         signature = CorrelationSignature(options.profile).fit(expression)
         absent = {**absent, "the profile": signature.absent_}

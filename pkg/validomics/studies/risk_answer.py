@@ -10,10 +10,12 @@ from validomics.studies.signature import SIGNATURE
 _DRIFT = 0.05
 
 
-def risk_sentences(result: Evaluation) -> list[str]:
+def risk_paragraphs(result: Evaluation) -> list[list[str]]:
     """Of the independent cohorts, or else of CV. CV's faults are told in any case."""
-    sentences, unit = [], getattr(result.outcome, "unit", None)
+    paragraphs, unit = [], getattr(result.outcome, "unit", None)
     for horizon in [*result.scoring.horizons] or (None,):
+        sentences: list[str] = []
+        paragraphs.append(sentences)
         when = "" if horizon is None else f"by {horizon_words(horizon, unit)}, "
         for by in result.risk_sources():
             check = result.calibration_check(by=by, horizon=horizon)
@@ -25,7 +27,7 @@ def risk_sentences(result: Evaluation) -> list[str]:
                 sentences.append(f"{text[0].upper()}{text[1:]}.")
             if in_full:
                 sentences.append(_accuracy_and_use(result, by, horizon, check.observed))
-    return [*sentences, *_adjusted(result)]
+    return [*paragraphs, _adjusted(result)]
 
 
 def weak_baseline(result: Evaluation) -> list[str]:
