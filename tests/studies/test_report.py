@@ -151,13 +151,13 @@ def test_classes_and_numbers_follow_from_the_page(old, new, undrawn):
     scores = [page.number(f"score of {k} = @ + Σ") + page.total(new.table, k) for k in "abc"]
     expected = result.predict(new.expression).filter(like="probability_")
     np.testing.assert_allclose(softmax(scores, axis=0).T, expected, atol=1e-5)
-    assert drawing(result.plot("confusion"), 6, 4)["shapes"]
+    assert drawing(result.plot("confusion"), 6, 4, {})["shapes"]
 
     result = vo.study(old.expression, (level + old.time).rename("index"), kind="continuous", **how)
     page = Printed(result.report_files())
     by_hand = page.number("index = @ + Σ") + page.total(new.table)
     np.testing.assert_allclose(by_hand, result.predict(new.expression)["predicted"], atol=1e-5)
-    assert drawing(result.plot("predicted"), 6, 4)["shapes"]
+    assert drawing(result.plot("predicted"), 6, 4, {})["shapes"]
     assert page.headings == PARTS
 
 
@@ -230,7 +230,7 @@ def test_a_prognosis_takes_cohorts_gene_sets_and_a_curve_and_saves_its_figures(o
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "training: &lt;i&gt;$north" in page and "<i>" not in page
     assert "Each cohort was left out of training in turn" in page
-    assert drawing(result.plot("decisions"), 6, 4)["shapes"]
+    assert drawing(result.plot("decisions"), 6, 4, {})["shapes"]
     with pytest.raises(ValueError, match=r"'survival'.*got 'roc'"):
         result.plot("roc")
     with pytest.raises(ValueError, match="figures must be one of 'svg', 'pdf'"):
