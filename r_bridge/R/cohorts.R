@@ -36,7 +36,9 @@ cohort_inputs <- function(plan, roles) {
   by_formula <- !is.null(plan[["formula"]])
   outcome <- if (by_formula) formula_outcome(plan$formula, sheet) else plan$outcome
   clinical <- if (by_formula) design_columns(plan$design, sheet) else plan$clinical
-  if (!all(names(outcome) %in% c(roles, "time", "event"))) fail("the outcome must be Surv()")
+  if (!all(names(outcome) %in% c(roles, "time", "event"))) {
+    fail("a prognosis needs a Surv() outcome")
+  }
   outcome <- lapply(outcome, per_outcome, lookup, plan$stated, by_formula)
   inputs <- list(per_sample_matrix(plan[["X"]]), per_sample_table(clinical, sheet, plan[["id"]]))
   names(inputs) <- roles[c(1, 3)]
@@ -97,9 +99,9 @@ part_of <- function(cohorts, pick) {
 }
 
 # Where Python takes a survival outcome as one frame, `y`.
-with_one_outcome <- function(given) {
+with_one_outcome <- function(given, stated = NULL) {
   if (is.null(given$time)) return(given)
-  given$y <- node("columns", as_node(given[c("time", "event")]))
+  given$y <- node("survival", given$time, given$event, !is.null(stated))
   given[setdiff(names(given), c("time", "event"))]
 }
 

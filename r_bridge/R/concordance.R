@@ -57,18 +57,21 @@ vo_concordance.default <- function(time, event, risk, method = "harrell", strata
 vo_concordance.coxph <- function(time, newdata = NULL, ...) {
   fit <- time
   loadNamespace("survival")
-  frame <- if (is.null(newdata)) stats::model.frame(fit) else stats::model.frame(fit, data = newdata)
+  if (!is.null(newdata)) newdata <- as.data.frame(newdata)
+  frame <- do.call(stats::model.frame, c(list(fit), if (!is.null(newdata)) list(data = newdata)))
   if (inherits(fit, "coxphms") || !is.null(attr(fit$terms, "specials")$tt)) {
     fail("a multi-state or time-transformed fit has no single risk for each patient")
   }
-  risk <- stats::setNames(fit$linear.predictors, rownames(frame))
+  risk <- fit$linear.predictors
   if (!is.null(newdata)) {
-    risk <- stats::predict(fit, as.data.frame(newdata)[rownames(frame), , drop = FALSE], type = "lp")
+    known <- newdata[rownames(frame), , drop = FALSE]
+    risk <- stats::predict(fit, known, type = "lp")
   }
   strata <- frame[attr(fit$terms, "specials")$strata]
   outcome <- split_surv(stats::model.response(frame))
   vo_concordance.default(
-    outcome$time, outcome$event, risk, strata = if (length(strata) > 0) interaction(strata),
+    outcome$time, outcome$event, unname(risk),
+    strata = if (length(strata) > 0) interaction(strata),
     weights = unname(stats::model.weights(frame)), cluster = frame[["(cluster)"]], ...
   )
 }

@@ -185,11 +185,15 @@ blaming <- function(who, code) {
   tryCatch(code, error = function(condition) stop(who, ": ", conditionMessage(condition)))
 }
 
-# The user's own stream of random numbers goes on as if nothing had drawn from it.
 with_seed <- function(seed, code) {
-  home <- globalenv()
-  before <- home$.Random.seed
-  on.exit(if (is.null(before)) rm(".Random.seed", envir = home) else home$.Random.seed <- before)
   set.seed(seed)
   code
+}
+
+# The user's stream of random numbers goes on as if no learner had drawn from it. This must wait
+# until reticulate has returned, as it writes the generator's state back.
+restore_stream <- function(state) {
+  home <- globalenv()
+  home$.Random.seed <- state
+  if (is.null(state)) rm(".Random.seed", envir = home)
 }

@@ -39,7 +39,7 @@ vo_learning_curve <- function(X, y, sample_sizes = NULL, positive = NULL, select
   plan <- sample_plan(X, outcome, covariates, c(positive, event_value), find_batch = FALSE)
   given <- training_cohort(plan, c("X", "y", "covariates"))
   if (is.null(given$y)) kind <- "survival"
-  forward("learning_curve", with_one_outcome(given), scale = scale_of(X, scale),
+  forward("learning_curve", with_one_outcome(given, event_value), scale = scale_of(X, scale),
           sample_sizes = optional_list(sample_sizes))
 }
 

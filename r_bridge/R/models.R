@@ -201,6 +201,6 @@ vo_recalibrate <- function(model, X = NULL, y = NULL, covariates = NULL, copy_nu
              lapply(outcome, per_outcome, sheet, c(event_value, cause), by_formula))
   copy <- python("recalibrate", model = model, event_value = event_value,
                  cause = cause, censored = censored,
-                 .arguments = with_one_outcome(do.call(cohort, given)))
+                 .arguments = with_one_outcome(do.call(cohort, given), c(event_value, cause)))
   structure(copy, inputs = known)
 }

@@ -2,7 +2,7 @@
 
 kinds <- c("array", "loan", "dates", "sequence", "list", "ragged", "tuple", "dict", "index",
            "series", "frame", "matrix", "transpose", "object", "stored", "archive", "result",
-           "durations", "learner", "selector", "columns")
+           "durations", "learner", "selector", "survival")
 smallest_loan <- 4096
 mark <- "validomics_protected"
 

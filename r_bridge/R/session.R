@@ -59,6 +59,10 @@ python <- function(.name, ..., .arguments = list()) {
   session$functions <- list()
   session$fits <- new.env(parent = emptyenv())
   nodes <- lapply(arguments, as_node)
+  if (length(session$functions) + length(session$fits) > 0) {
+    stream <- globalenv()$.Random.seed
+    on.exit(restore_stream(stream), add = TRUE)
+  }
   names(nodes) <- NULL
   header <- charToRaw(paste(c(.name, names(arguments)), collapse = " "))
   request <- session$wire$encode(c(list(header), nodes))

@@ -86,6 +86,8 @@ vo_study <- function(X, y, validation = NULL, positive = NULL, selectors = NULL,
   }
   y <- called(y, substitute(y))
   plan <- sample_plan(X, list(y = y), covariates, stated = if (kind == "continuous") 0 else positive)
+  given <- training_cohort(plan, c("X", "y", "covariates"))
+  if (!is.null(given$time)) fail("for survival, use vo_prognosis()")
   others <- each_cohort(validation, is_study_cohort, function(cohort, name) {
     study_validation(cohort, plan, of_cohort(validation_groups, name),
                      of_cohort(validation_covariates, name))
@@ -95,7 +97,7 @@ vo_study <- function(X, y, validation = NULL, positive = NULL, selectors = NULL,
   }
   pairs <- part_of(others, function(own) node("tuple", node("list", own$X, own$y)))
   study <- forward(
-    "study", training_cohort(plan, c("X", "y", "covariates")), validation = pairs,
+    "study", given, validation = pairs,
     validation_groups = part_of(others, function(own) own$groups),
     validation_covariates = part_of(others, function(own) own$covariates), scale = scale_of(X, scale)
   )

@@ -18,6 +18,7 @@ import pandas as pd
 
 from validomics.base.inputs import Floats, align
 from validomics.bioc import wire
+from validomics.data.labels import event_indicator
 from validomics.from_r import loans
 from validomics.models import archive
 from validomics.models.migrations import build
@@ -49,7 +50,7 @@ class Kind(IntEnum):
     DURATIONS = 18  # seconds; `array` for data, or `setting`
     LEARNER = 19  # the key of an R learner, and any features that it is to get
     SELECTOR = 20  # the key of an R function
-    COLUMNS = 21  # a dict of series that share their samples, as a frame
+    SURVIVAL = 21  # the series of times, that of events, and whether their coding was stated
 
 
 class Writer:
@@ -190,9 +191,11 @@ def _durations(seconds: Floats, form: Any) -> Any:
     return durations[0] if len(durations) == 1 else list(durations)
 
 
-def _columns(columns: dict[str, pd.Series]) -> pd.DataFrame:
-    aligned, index = align(**columns)
-    return pd.DataFrame({k: v.array for k, v in zip(columns, aligned, strict=True)}, index)
+def _survival(time: pd.Series, event: pd.Series, stated: bool) -> pd.DataFrame:
+    if not stated:  # the frame will not keep the event's own name, which may say "censored"
+        event_indicator(event.dropna())
+    (time, event), index = align(time=time, event=event)
+    return pd.DataFrame({"time": time.array, "event": event.array}, index)
 
 
 def _learner(key: Any, features: Any) -> Any:
@@ -228,5 +231,5 @@ _READERS: dict[int, Callable[..., Any]] = {
     Kind.DURATIONS: _durations,
     Kind.LEARNER: _learner,
     Kind.SELECTOR: _selector,
-    Kind.COLUMNS: lambda columns: _columns(read(columns)),
+    Kind.SURVIVAL: lambda *parts: _survival(*map(read, parts)),
 }
