@@ -13,10 +13,25 @@ nav:
   - Start:
       - Overview: index.md
       - install.md
-      - commands.md
       - r.md
-      - files.md
-      - conventions.md
+  - Guides:
+      - classifier.md
+      - survival.md
+      - rna-seq.md
+      - cohorts.md
+      - checks.md
+      - reports.md
+      - locked-model.md
+      - leaderboard.md
+      - challenge.md
+      - long-runs.md
+  - Smaller tools:
+      - scores.md
+      - arrays.md
+      - normalisation.md
+      - enrichment.md
+      - congruence.md
+      - attractors.md
   - Vignettes:
       - Overview: vignettes/README.md
       - vignettes/classifier.md
@@ -26,25 +41,21 @@ nav:
       - vignettes/challenge.md
       - vignettes/arrays.md
       - "In R: the BCR/ABL fusion": vignettes/leukaemia.md
-  - Yes/no outcomes:
-      - study.md
-      - review.md
+  - Methods:
+      - methods/resampling.md
+      - methods/interval.md
+      - methods/learners.md
+      - methods/risk.md
+      - methods/statistics.md
+      - methods/preprocessing.md
+      - methods/departures.md
+      - methods/results.md
+  - Reference:
+      - commands.md
+      - inputs.md
+      - files.md
       - storage.md
-      - statistics.md
-      - maqc.md
-  - Survival:
-      - prognosis.md
-      - risk.md
-      - leaderboard.md
-      - challenge.md
-      - concordance.md
-      - attractors.md
-  - Arrays and pathways:
-      - arrays.md
-      - normalisation.md
-      - enrichment.md
-      - congruence.md
-  - Project:
+      - conventions.md
       - benchmarks.md
       - architecture.md
       - The embedded cohort: gse1992.md

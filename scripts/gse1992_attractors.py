@@ -1,4 +1,4 @@
-"""The attractors of all of GSE1992 that docs/attractors.md quotes.
+"""The attractors of all of GSE1992 that docs/methods/results.md quotes.
 
 pip install SurvSet==0.2.11
 python scripts/gse1992_attractors.py

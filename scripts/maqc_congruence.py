@@ -1,4 +1,4 @@
-"""Congruence of the signatures for MAQC-II's three endpoints, as in docs/congruence.md.
+"""Congruence of the signatures for MAQC-II's three endpoints, as in docs/methods/results.md.
 
 Usage: python scripts/maqc_congruence.py DATA_FOLDER [FIGURE]
 """

@@ -1,4 +1,4 @@
-"""MAQC-II's three endpoints at the paper's settings: the tables and figures of docs/maqc.md.
+"""MAQC-II's three endpoints at the paper's settings, as in docs/methods/results.md.
 
 Usage: python scripts/maqc_study.py DATA_FOLDER FIGURE_FOLDER
 """
@@ -21,16 +21,19 @@ ENDPOINTS = {
 ESTIMATES = {"cv": "cv_auc", "bootstrap": "lpo_auc", "validation": "validation_auc"}
 
 
-def describe(study: vo.Study) -> dict[str, str]:
-    table, evidence = study.table, study.evidence
-    cohorts = evidence.positive, evidence.validation_positive
+def with_interval(auc: vo.Estimate) -> str:
+    return "{:.3f} ({:.2f} to {:.2f})".format(auc.estimate, *auc.confidence_interval())
+
+
+def describe(study: vo.Study, default: vo.Study) -> dict[str, str]:
+    table = study.table
+    cohorts = study.outcome.positive, study.evidence["validation"].outcome.positive
     row = {"training; validation (positives)": "; ".join(f"{len(y)} ({y.sum()})" for y in cohorts)}
     row["information in the best 40 genes"] = f"{study.information[40]:.1f}"
     for by in ESTIMATES:
-        auc = study.estimate(by=by)
-        row[f"best of the grid, {by}"] = "{:.3f} ({:.2f} to {:.2f})".format(
-            auc.estimate, *auc.confidence_interval()
-        )
+        row[f"best of the grid, {by}"] = with_interval(study.estimate(by=by))
+    for by in default.evidence:
+        row[f"blend, {by}"] = with_interval(default.estimate(by=by))
     row["top row of the table, cv"] = f"{table['cv_auc'].max():.3f}"
     for column in ("cv_auc", "lpo_auc", "validation_auc", "validation_mean"):
         row[f"40 models, `{column}`"] = "{:.3f} ({:.2f} to {:.2f})".format(
@@ -65,16 +68,17 @@ def plot_endpoints(studies: dict[str, vo.Study], curves: dict[str, vo.LearningCu
 
 def main(data: Path, figures: Path) -> None:
     cohort = vo.read_cohort(data / "maqc/expression.csv.gz", data / "maqc/samples.csv")
-    studies, curves = {}, {}
+    studies, curves, columns = {}, {}, {}
     for name, (outcome, er_negative, sizes, sample_sizes, goal) in ENDPOINTS.items():
         samples = cohort.samples[cohort.samples["er"] == 0] if er_negative else cohort.samples
         X, y = cohort.expression.loc[samples.index], samples[outcome]
         trains = samples["split"] == "training"
-        validation = X[~trains], y[~trains]
-        studies[name] = vo.study(X[trains], y[trains], validation, sizes=sizes, bootstraps=5000)
-        curves[name] = curve = vo.learning_curve(X, y, sample_sizes, sizes=sizes)
+        cohorts = X[trains], y[trains], (X[~trains], y[~trains])
+        studies[name] = vo.study(*cohorts, models="grid", sizes=sizes, repeats=10, bootstraps=5000)
+        columns[name] = describe(studies[name], vo.study(*cohorts, models="blend"))
+        curves[name] = curve = vo.learning_curve(X, y, sample_sizes, models="grid", sizes=sizes)
         print(name, curve, curve.patients_needed(goal), curve.table.round(3), sep="\n")
-    print(pd.DataFrame({name: describe(study) for name, study in studies.items()}).to_csv(sep="|"))
+    print(pd.DataFrame(columns).to_csv(sep="|"))
 
     aucs = pd.DataFrame({name: study.table["validation_mean"] for name, study in studies.items()})
     total = aucs.to_numpy().var()

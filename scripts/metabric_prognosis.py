@@ -1,4 +1,4 @@
-"""The results on METABRIC and NKI that docs/prognosis.md quotes.
+"""The results on METABRIC and NKI that docs/methods/results.md quotes.
 
 python scripts/metabric_prognosis.py DATA_FOLDER
 """

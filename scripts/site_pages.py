@@ -23,13 +23,14 @@ ROOT = Path(__file__).resolve().parent.parent
 
 # The reference's pages, and the parts of the package that each describes.
 SUBJECTS = {
-    "Classifier studies": ["classification"],
-    "AUC and estimates": ["discrimination", "estimates"],
+    "Studies and locked models": ["studies", "models", "resampling"],
+    "Learners": ["learners"],
+    "AUC and estimates": ["discrimination", "base", "metrics"],
+    "Absolute risk": ["risk"],
     "Concordance and leaderboards": ["survival", "challenge"],
-    "Prognostic models": ["prognostic"],
     "Pathways and agreement": ["pathways", "agreement"],
     "Arrays and Bioconductor": ["arrays", "bioc"],
-    "Files, data and plots": ["files", "datasets", "reporting"],
+    "Files, data and plots": ["files", "datasets", "data", "preparation", "reporting"],
 }
 
 _LINK = re.compile(r"\[([^\]]*)\]\((?!\w+:|#)([^)#\s]+)(#[^)]*)?\)")

@@ -1,6 +1,6 @@
 """Coverage of the leave-pair-out interval, with a DLDA written in NumPy.
 
-`python -m tests.reference.lpo_simulation` prints the table in docs/statistics.md.
+`python -m tests.reference.lpo_simulation` gives the figures in docs/methods/statistics.md.
 """
 
 import numpy as np
