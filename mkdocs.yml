@@ -38,6 +38,8 @@ nav:
       - vignettes/sample-size.md
       - vignettes/survival.md
       - vignettes/competing.md
+      - vignettes/counts.md
+      - vignettes/hospitals.md
       - vignettes/challenge.md
       - vignettes/arrays.md
       - "In R: the BCR/ABL fusion": vignettes/leukaemia.md
