@@ -7,7 +7,9 @@ def test_the_demo_shows_classifiers_a_survival_model_and_a_new_patient(tmp_path,
     printed = capsys.readouterr().out
     assert printed.count("Report: ") == len(list(tmp_path.glob("*/report.html"))) == 4
 
-    studies = [vo.load_study(tmp_path / name / "study.vos") for name in ("er", "high_grade", "nodes")]
+    studies = [
+        vo.load_study(tmp_path / name / "study.vos") for name in ("er", "high_grade", "nodes")
+    ]
     er, grade, nodes = (study.estimate() for study in studies)
     assert er.estimate > grade.estimate > nodes.estimate
     assert nodes.confidence_interval().low < 0.5 < grade.confidence_interval().low
