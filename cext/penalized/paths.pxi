@@ -25,6 +25,7 @@ cdef class Paths(Workspace):
     """
 
     cdef readonly double largest_penalty
+    cdef public double fold_tolerance  # for all fits but the first
     cdef readonly bint converged
     cdef readonly object first_residuals
     cdef Design design
@@ -62,7 +63,7 @@ cdef class Paths(Workspace):
         self.member = <uint8_t*> self.take(self.n_lanes * design.n_genes)
         self.unsolved = <uint8_t*> self.take(n_fits)
         self.fit_losses = <double*> self.take(2 * n_fits * sizeof(double))
-        self.converged = True
+        self.converged, self.fold_tolerance = True, tolerance
         with nogil:
             self.start()
         lanes_wide = <float[:design.n, :self.screen.groups * FLOATS]> <float*> self.screen.residuals
@@ -192,7 +193,8 @@ cdef class Paths(Workspace):
     cdef void solve(self, Py_ssize_t fit) noexcept nogil:
         self.loss.choose(fit)
         self.converged &= self.descent.solve(
-            self.sets + fit * self.loss.n_outputs, self.tolerance, self.floor
+            self.sets + fit * self.loss.n_outputs,
+            self.fold_tolerance if fit else self.tolerance, self.floor,
         )
         self.unsolved[fit] = False
         if self.descent.lasso > 0:

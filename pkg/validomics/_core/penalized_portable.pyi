@@ -30,6 +30,7 @@ class Cox(Loss):
 
 class Paths:
     largest_penalty: float
+    fold_tolerance: float
     converged: bool
     first_residuals: NDArray[np.float32]
     def __init__(

@@ -122,6 +122,8 @@ class Resample:
     def solve(self, penalties: Penalties, tolerance: float = TUNING_TOLERANCE) -> Solution:
         """The training set's path, scored by those of the folds."""
         paths, design, rotation = self.start(penalties.l1_ratio, tolerance), self.design, None
+        if design.n >= 2 * design.n_features:  # where a step's promise is nearer the truth
+            paths.fold_tolerance *= 10
         lambdas = penalties.sequence(paths.largest_penalty, self.wide)
         if penalties.l1_ratio == 0 and design.n_genes > design.n:
             rotation = _Rotation(self.values, self.cases, design)
@@ -150,7 +152,7 @@ class Resample:
     def _spent(self, losses: Floats) -> bool:
         """Whether smaller penalties are pointless: the fit is flat, or far overfitted."""
         own, held_out = losses[:, 0, 0], self.held_out_loss(losses)
-        flat = abs(own[-2] - own[-1]) < 1e-4 * min(own[-1], own[0] - own[-1])
+        flat = abs(own[-2] - own[-1]) < 1e-5 * min(own[-1], own[0] - own[-1])
         return bool(flat or held_out[-1] - held_out.min() > own[0] / 2)
 
     def _ridge(
