@@ -33,6 +33,10 @@ SUBJECTS = {
     "Files, data and plots": ["files", "datasets", "data", "preparation", "reporting"],
 }
 
+# Members that only the package itself uses.
+_INTERNAL = {"as_genes", "evidence", "fit_matrix", "fit_parts", "fit_rows", "from_first_format"}
+_INTERNAL |= {"inputs", "predictor", "screen", "sentinels", "show_on", "storable"}
+
 _LINK = re.compile(r"\[([^\]]*)\]\((?!\w+:|#)([^)#\s]+)(#[^)]*)?\)")
 _FORMULA = re.compile(r"^```math\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
@@ -98,7 +102,7 @@ def _section(name: str, entry: griffe.Object) -> str:
     members = [
         key
         for key, member in entry.all_members.items()
-        if not key.startswith("_") and (member.is_function or "property" in member.labels)
+        if _is_public(key) and (member.is_function or "property" in member.labels)
     ]
     is_result = "dataclass" in entry.labels and "to_frame" in members
     options = {"heading": name, "members": members, "merge_init_into_class": not is_result}
@@ -129,6 +133,10 @@ def _entries_by_subject() -> dict[str, list[tuple[str, griffe.Object]]]:
     return pages
 
 
+def _is_public(name: str) -> bool:
+    return not name.startswith("_") and name not in _INTERNAL
+
+
 def _defined(entry):
     return entry.final_target if entry.is_alias else entry
 
@@ -142,7 +150,7 @@ def _results(entry, package):
         for name, member in entry.members.items():
             # A field that the docstring leaves out is the class's own business.
             described = member.is_attribute and (member.docstring or f"{name}:" in _text(entry))
-            if not name.startswith("_") and (member.is_function or described):
+            if _is_public(name) and (member.is_function or described):
                 yield from _results(member, package)
         return
     annotation = entry.returns if entry.is_function else entry.annotation

@@ -76,7 +76,8 @@ def snm(
         Never put the outcome that you will predict in `biological`. Every sample would be adjusted
         with its own label, so cross-validation would look better than it is. `study`, `prognosis`
         and `SignatureClassifier` refuse such a matrix while it is still the DataFrame made here;
-        once it is an array or a file, or is joined to another table, they cannot tell.
+        once it is an array or a file, or is joined to another table, only `study` and
+        `prognosis` can tell, and only if they are given the `batches`.
 
     Args:
         X: Log expression, samples in rows, with no missing values.

@@ -16,8 +16,8 @@ from importlib import import_module
 from validomics import __version__
 
 COMMANDS = {
-    "demo": "run a classifier study and a prognosis on an embedded cohort",
-    "study": "find out how well expression predicts a yes/no outcome",
+    "demo": "show a classifier, a survival model and a prediction on an embedded cohort",
+    "study": "find out how well expression predicts a class or a number",
     "predict": "apply a frozen model to new samples",
     "recalibrate": "fit a frozen model's probabilities to a new cohort",
     "leaderboard": "score, rank and combine survival predictions",

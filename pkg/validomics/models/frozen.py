@@ -82,7 +82,7 @@ class FrozenModel:
 
     @property
     def genes(self) -> list[Any]:
-        """Those of them that are in the signature. Any others serve to normalise a sample."""
+        """The signature's genes. Any other `features` serve only to normalise a sample."""
         features = self.features
         return features if self.used is None else [features[at] for at in self.used]
 
@@ -105,10 +105,10 @@ class FrozenModel:
         annotation: Any = None,
         layer: str | None = None,
     ) -> pd.DataFrame:
-        """Each sample's `score` and, for a yes/no outcome, `probability` and `predicted` class.
+        """Predict new samples: a row for each, with its probability, class, value or risks.
 
         A sample that is unlike the training samples in scale or level, or lacks most of the
-        signature, gets none, and its `reason` says why. A cohort that is shifted is refused.
+        signature, gets no prediction, and its `reason` says why. A shifted cohort is refused.
 
         Args:
             X: Samples in rows, or None for a model without genes. Features match by name, and
@@ -167,11 +167,11 @@ class FrozenModel:
         cause: Any = None,
         censored: Any = None,
     ) -> FrozenModel:
-        """A copy for the hospital or platform that this cohort comes from.
+        """Return a copy whose risks are fitted to a new cohort with known outcomes.
 
-        The signature and its scores stay. Their intercept and slope, the threshold or baseline
-        hazard, and what new samples are held against are learnt anew. The cohort is then spent:
-        judge the copy's calibration on other patients.
+        The signature and its scores stay. The intercept and slope, and the threshold or baseline
+        hazard, are fitted again, and `predict` then compares new samples with this cohort. Judge
+        the copy's calibration on other patients.
 
         Args:
             X: As in `predict`, as are `covariates` and `copy_number`.
@@ -235,7 +235,7 @@ class FrozenModel:
     def to_frame(self) -> pd.DataFrame:
         """Each input of the model, with its `coefficient` where the model is linear.
 
-        That is the change for one unit of the input: in calibrated log odds for a yes/no outcome,
+        It is the change for one unit of the input: in calibrated log odds for a yes/no outcome,
         and in log hazard for a Cox model, which also has hazard ratios.
         """
         table = self.predictor.to_frame(self.encoding.names if self.encoding else [], self.genes)

@@ -34,10 +34,10 @@ class Evaluation:
 
     Attributes:
         kind: The kind of outcome.
-        outcome: The training cohort's.
+        outcome: The training cohort's outcome.
         names: Every model that was judged.
         headline: The one that the answer quotes, which was named before any was fitted.
-        compared: The two models whose difference is the added value, if there are such.
+        compared: The two models whose difference is the added value, if any.
         models: Each model by name, trained on the whole training cohort and frozen. A saved
             result lacks those that hold a user's own estimator.
         frequencies: By model, the share of the outer folds in which it had each gene.
@@ -45,9 +45,9 @@ class Evaluation:
         batches: The batch check, if batches were given.
         transfer: The figure in each cohort and their summary, with `cohorts` or with several
             validation cohorts.
-        left_out: The reason, by cohort and sample.
+        left_out: Why each sample was left out, by cohort and sample.
         characteristics: Each cohort's outcome and clinical variables, as counts or quartiles.
-        caveats: Sentences of the answer on what undermines it.
+        caveats: The answer's sentences on what may undermine the result.
         notes: What was inferred, left out or filled in, in sentences.
         settings: The settings and the seed.
         versions: The software that ran it.
@@ -140,7 +140,7 @@ class Evaluation:
         return None if self.compared is None else self.compare(*self.compared)
 
     def metric_table(self) -> pd.DataFrame:
-        """Every metric with its 95% interval, by what judged it and by model."""
+        """Every metric of every model, with its 95% interval, under CV and in each cohort."""
         rows = {
             (by, name, key): _figures(evidence.estimate(metric, number))
             for by, evidence in self._predicted().items()
@@ -151,7 +151,7 @@ class Evaluation:
         return _table(rows, ["judged_by", "model", "metric"])
 
     def added_values(self) -> pd.DataFrame:
-        """The first of `compared` less the second, in every metric that has a better direction."""
+        """`added_value` in every metric for which higher, or lower, is better."""
         if self.compared is None:
             raise ValueError("this result compares no two models, so it has no added value")
         numbers = [self._number(name) for name in self.compared if name in self.names]
@@ -202,7 +202,7 @@ class Evaluation:
 
     @property
     def folds(self) -> pd.DataFrame | None:
-        """Sample × repeat: the fold that held it out. Give it as `folds` to run on the same."""
+        """Each sample's fold in each repeat. Pass it as `folds` to reuse the same splits."""
         if not isinstance(cv := self.evidence.get("cv"), HeldOut):
             return None
         repeats = pd.RangeIndex(1, len(cv.folds) + 1, name="repeat")
