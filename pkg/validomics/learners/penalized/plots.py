@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 import pandas as pd
+from matplotlib.ticker import NullFormatter
 
 from validomics.base.inputs import Floats
 from validomics.reporting.figures import Plot, styled
@@ -27,6 +28,8 @@ def plot_coefficients(
         label = str(features[feature]) + ("" if classes is None else f" ({classes[output]})")
         axes.plot(lambdas[order], lines[:, column], label=label)
     axes.set(xscale="log", xlabel="Penalty, λ", ylabel="Coefficient")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_formatter(NullFormatter())
     axes.invert_xaxis()
     if len(largest):
         figure.legend(loc="outside right upper")
