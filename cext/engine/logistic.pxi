@@ -62,7 +62,7 @@ cdef class Logistic(Family):
             for i in range(n):
                 reach = larger(reach, magnitude(self.change[i]))
             if attempt < BOLD_STEPS:
-                length = active * smaller(one, every(8) / reach)
+                length = active * (every(8) / larger(reach, every(8)))
             else:  # this length always lowers the loss, whose third derivative is bounded
                 length = active * every(2) / (every(2) + reach)
             for j in range(k):

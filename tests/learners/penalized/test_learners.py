@@ -65,3 +65,18 @@ def test_the_default_is_the_blend_with_the_grid_beside_it_while_that_is_quick():
     assert (large.names, large.settings["bootstraps"]) == (("blend",), 0)
     assert "grid" in " ".join(large.notes)
     assert "grid" not in " ".join(small.notes)
+
+
+@pytest.mark.parametrize("model", ["blend", "grid"])
+def test_genes_that_are_constant_in_a_fold_give_chance(model):
+    X, y = np.ones((60, 5)), np.arange(60) % 2
+    X[0, 0] = 2
+    result = vo.study(X, y, models=model, repeats=1, bootstraps=0)
+    assert result.estimate().estimate == 0.5
+
+
+def test_a_signature_is_listed_without_resampling_and_with_every_gene_in_it():
+    X, y = named_cohort(60, 10)
+    result = vo.study(X[:40], y[:40], (X[40:], y[40:]), models=["blend", "ridge"], repeats=0)
+    assert result.signatures["blend"] == result.rankings["blend"] == result.model.genes
+    assert sorted(result.signatures["ridge"]) == sorted(X.columns)
