@@ -17,6 +17,7 @@ from validomics.discrimination.components import variance_components
 from validomics.discrimination.fisher import cumulative_information
 from validomics.learners.grid.learner import BEST, GridModel
 from validomics.learners.learner import CLINICAL
+from validomics.learners.linear import ClassLinearPredictor, LinearPredictor
 from validomics.models.frozen import FrozenModel
 from validomics.resampling.evidence import HeldOut
 from validomics.resampling.loop import Run
@@ -49,7 +50,7 @@ def summarise(result: Evaluation, data: Dataset, run: Run, n_jobs: int | None) -
         if isinstance(model, GridModel) and name == BEST:
             parts = _grid_tables(model, number, rows, run)
             lists |= _selector_lists(model, number, data.features, run)
-        elif model.in_depth and name in result.frequencies:
+        elif model.in_depth and (name in result.frequencies or _is_signature(result.models[name])):
             lists[name] = _model_list(result.models[name], number, data.features, run)
     if isinstance(outcome := data.training.outcome, BinaryOutcome):
         genes = run.final.training.values[: len(data.features), : len(outcome)]
@@ -150,6 +151,11 @@ def _selector_lists(
         chosen = [record[f"chosen:{number}"][position] for record in _outer(run)]
         lists[name] = _GeneList(signature, ranking, _shares(chosen, len(features)))
     return lists
+
+
+def _is_signature(model: FrozenModel) -> bool:
+    linear = isinstance(model.predictor, LinearPredictor | ClassLinearPredictor)
+    return linear and model.name != CLINICAL
 
 
 def _model_list(model: FrozenModel, number: int, features: pd.Index, run: Run) -> _GeneList:
