@@ -8,7 +8,8 @@ cd "$(dirname "$0")/.."
 prefix=${CONDA_R_PREFIX:-$PWD/build/conda-r}
 if [ ! -x "$prefix/bin/R" ]; then
     micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
-        r-base r-reticulate r-testthat r-survival r-rmarkdown
+        r-base r-reticulate r-testthat r-survival r-rmarkdown r-generics r-tibble r-glmnet \
+        r-ranger r-haven r-bit64 r-data.table
 fi
 
 export PATH="$prefix/bin:$PATH" R_HOME="$prefix/lib/R"

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Build the R package and run R CMD check, failing on any error or warning. Or, with `lint`, run
-# lintr and check that man/ and NAMESPACE are what roxygen2 makes.
+# lintr and check that man/ and NAMESPACE are what roxygen2 makes. Or, with `setup`, follow the
+# manual's set-up in a clean library and environment, and run every help page's example there.
 # RETICULATE_PYTHON names the Python that has validomics; by default .venv/bin/python.
 set -eu
 
@@ -35,7 +36,35 @@ if [ "${1:-}" = lint ]; then
     exit
 fi
 
-# R CMD build has just run the vignette, so the check does not run it again. An empty repository
+if [ "${1:-}" = setup ]; then
+    # The wheel takes the kernels that are compiled already, unless their sources are newer.
+    mkdir -p lib/validomics/_core library
+    cp -p "$root"/pkg/validomics/_core/*.so lib/validomics/_core
+    printf '[build]\nbuild_base = %s\nbuild_lib = %s\n' "$work/build" "$work/lib" >build.cfg
+    DIST_EXTRA_CONFIG=$work/build.cfg "$RETICULATE_PYTHON" -m pip wheel --quiet --no-deps "$root"
+    # reticulate, and the two packages that ?vo_mas5 asks for, with what they need.
+    Rscript -e '
+        wanted <- c("reticulate", "affy", "makecdfenv")
+        needed <- tools::package_dependencies(wanted, installed.packages(), c("Depends", "Imports"),
+                                              recursive = TRUE)
+        places <- find.package(unique(c(wanted, unlist(needed))))
+        stopifnot(file.symlink(places[dirname(places) != .Library], "library"))'
+    unset RETICULATE_PYTHON PYTHONPATH
+    export R_LIBS="$work/library" R_LIBS_SITE="$work/library" R_LIBS_USER="$work/library"
+    export R_USER_DATA_DIR="$work/data" R_USER_CONFIG_DIR="$work/config"
+    R CMD INSTALL --no-byte-compile r_bridge >install.log 2>&1 || { cat install.log; exit 1; }
+    Rscript -e 'validomics::vo_setup(Sys.glob("validomics-*.whl"))'
+    XDG_CACHE_HOME=$work/cache Rscript -e '
+        stopifnot(length(.libPaths()) == 2)
+        library(validomics)
+        pages <- sub("[.]Rd$", "", list.files("r_bridge/man"))
+        for (page in pages) example(page, "validomics", character.only = TRUE)
+        stopifnot(startsWith(reticulate::py_config()$python, Sys.getenv("R_USER_DATA_DIR")))
+        message("The examples of ", length(pages), " help pages ran.")' >examples.log
+    exit
+fi
+
+# R CMD build has just run the vignettes, so the check does not run them again. An empty repository
 # keeps the check off the network.
 mkdir -p repository/src/contrib
 : >repository/src/contrib/PACKAGES

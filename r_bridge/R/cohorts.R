@@ -1,25 +1,25 @@
 # The cohorts of a study, a prognosis or a learning curve.
 
+sample_labels <- c("groups", "batches", "cohorts")
+
 # What the calling function was given for its training cohort, and how to read a later one alike.
 # `outcome` is list(y) or list(time, event), of which the first may be a formula.
 sample_plan <- function(X, outcome, clinical, stated, copy_number = NULL, find_batch = TRUE) {
   frame <- parent.frame()
-  if (!is.null(frame$checkpoint) && is.null(frame$seed)) {
-    fail("give a seed with a checkpoint: without one, the same call could not resume")
-  }
+  require_seed(frame$checkpoint, frame$seed)
   require_id(frame$id, frame$data, clinical)
   X <- with_assay(X, frame$assay)
   plan <- list(X = X, outcome = outcome, clinical = clinical, copy_number = copy_number,
                stated = stated, id = frame$id, assay = frame$assay, folds = frame$folds,
                sheet = sheet_of(X, frame$data, frame$id))
-  for (name in c("groups", "batches", "cohorts")) {
+  for (name in sample_labels) {
     typed <- do.call(substitute, list(as.name(name), frame))
     plan[[name]] <- column_or_value(typed, frame[[name]], frame$data)
   }
   if (is_formula(outcome[[1]])) {
     if (!is.null(clinical)) fail("with a formula, the clinical variables go on its right side")
     plan$formula <- outcome[[1]]
-    roles <- Filter(function(x) is_column_name(x, plan$sheet), plan[c("groups", "batches", "cohorts")])
+    roles <- Filter(function(x) is_column_name(x, plan$sheet), plan[sample_labels])
     plan$design <- formula_design(plan$formula, plan$sheet, unlist(roles))
   }
   if (is.null(plan$batches) && find_batch && !is.null(X)) {
@@ -27,6 +27,12 @@ sample_plan <- function(X, outcome, clinical, stated, copy_number = NULL, find_b
     if (is.null(plan$batches) && !is.null(frame$data)) plan$batches <- batch_of(sheet_of(X))
   }
   plan
+}
+
+require_seed <- function(checkpoint, seed) {
+  if (!is.null(checkpoint) && is.null(seed)) {
+    fail("give a seed with a checkpoint: without one, the same call could not resume")
+  }
 }
 
 # `roles` is what Python calls the expression, a one-part outcome and the clinical variables.
@@ -43,7 +49,7 @@ cohort_inputs <- function(plan, roles) {
   inputs <- list(per_sample_matrix(plan[["X"]]), per_sample_table(clinical, sheet, plan[["id"]]))
   names(inputs) <- roles[c(1, 3)]
   inputs <- if (roles[1] == "X") append(inputs, outcome, 1) else c(outcome, inputs)
-  labels <- lapply(plan[intersect(c("groups", "batches", "cohorts"), names(plan))], function(x) {
+  labels <- lapply(plan[intersect(sample_labels, names(plan))], function(x) {
     if (!is.null(x) && identical(x, plan[["id"]])) x <- stats::setNames(nm = attr(sheet, "ids"))
     per_sample(x, lookup)
   })

@@ -20,10 +20,10 @@ has_assays <- function(x) isS4(x) && inherits(x, "SummarizedExperiment")
 
 # A cohort after the first may have one assay, under any name.
 with_assay <- function(x, assay, first = TRUE) {
-  if (is.null(assay) || (!first && !has_assays(x))) return(x)
-  if (!has_assays(x)) fail("`assay` is for a SummarizedExperiment")
-  assays <- SummarizedExperiment::assays(x)
-  if (!first && length(assays) == 1) return(x)
+  if (is.null(assay)) return(x)
+  assays <- if (has_assays(x)) SummarizedExperiment::assays(x)
+  if (!first && length(assays) <= 1) return(x)
+  if (is.null(assays)) fail("`assay` is for a SummarizedExperiment")
   known <- if (is.numeric(assay)) seq_along(assays) else names(assays)
   if (length(assay) != 1 || !assay %in% known) {
     fail("there is no assay '", toString(assay), "'; there are ", toString(names(assays)))

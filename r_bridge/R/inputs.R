@@ -34,17 +34,20 @@ own_ids <- function(x, name, ids) {
                            name = name)) {
     return(x$ids)
   }
-  # Only a column that has another value in each row can hold sample names.
-  columns <- Filter(function(column) {
-    is.atomic(column) && is.null(dim(column)) && !anyDuplicated(column[!is.na(column)]) &&
-      (!is.double(column) || inherits(column, "integer64") || all(unclass(column) %% 1 %in% 0))
-  }, as.list(x$table))
+  columns <- Filter(may_hold_ids, as.list(x$table))
   if (length(columns) > 0) {
     columns <- lapply(columns, function(column) list_node(as_ids(column)))
     python("refuse_unstated_ids", columns = columns[!duplicated(names(columns))], ids = ids,
            name = "the sample table")
   }
   NULL
+}
+
+may_hold_ids <- function(column) {
+  if (!is.atomic(column) || !is.null(dim(column))) return(FALSE)
+  values <- plain_values(column)
+  values <- values[!is.na(values)]
+  !anyDuplicated(values) && (!is.double(values) || all(unclass(values) %% 1 == 0))
 }
 
 sample_orders <- function(ids, count) {
@@ -96,9 +99,7 @@ as_variable <- function(x) {
 
 per_sample <- function(x, sheet = NULL, name = attr(x, "called")) {
   if (is.null(x) || inherits(x, "vo_input")) return(x)
-  if (is.character(x) && length(x) == 1 && is.null(names(x)) && !is.null(sheet)) {
-    return(sheet_input(as_lookup(sheet, x), x))
-  }
+  if (is_column_name(x, sheet)) return(sheet_input(as_lookup(sheet, x), x))
   x <- as_variable(x)
   force(name)
   input(names(x), length(x), function(ids) series_node(x, ids, name))
@@ -126,7 +127,7 @@ sheet_input <- function(sheet, name = NULL, values = sheet_columns(sheet, name)[
 # An outcome. Python is told the name that it was typed under, which may say that it marks the
 # censored or that it is in months; and the words of haven's labels.
 per_outcome <- function(x, sheet = NULL, stated = NULL, from_sheet = FALSE) {
-  if (is.character(x) && length(x) == 1 && is.null(names(x)) && !is.null(sheet)) {
+  if (is_column_name(x, sheet)) {
     sheet <- as_lookup(sheet, x)
     x <- called(sheet_columns(sheet, x)[[1]], as.name(x))
     from_sheet <- TRUE
@@ -144,6 +145,9 @@ called <- function(x, typed) {
   }
   x
 }
+
+# A measurement keeps its numbers, whatever labels they have.
+stated_label <- function(is_measurement, stated) if (isTRUE(is_measurement)) 0 else stated
 
 # A number in `stated` means one of the codes.
 in_words <- function(x, stated) {

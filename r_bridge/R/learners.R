@@ -142,7 +142,8 @@ predict_kept <- function(key, ticket) {
   kept <- session$fits[[key]]
   if (is.null(kept)) stop("this model was written in R, and only saveRDS() keeps it")
   for (package in kept$package) loadNamespace(package)
-  with_seed(kept$seed, predictions(kept, as_design(read_loan(ticket), kept$inputs), "new samples"))
+  x <- as_design(read_loan(ticket), kept$inputs)
+  with_seed(kept$seed, predictions(kept, x, "for new samples"))
 }
 
 predictions <- function(kept, x, where) {
@@ -154,12 +155,17 @@ predictions <- function(kept, x, where) {
     refuse(if (width > 1) "a row of probabilities" else "one number", " for each row of x")
   }
   if (!all(is.finite(given))) refuse("no missing or infinite value")
-  if (width == 1) return(as.double(given))
-  columns <- if (is.null(colnames(given))) seq_len(width) else match(kept$levels, colnames(given))
-  if (NROW(given) != nrow(x) && nrow(x) > 1 || anyNA(columns) || any(given < 0 | given > 1)) {
-    refuse("probabilities in a column for each of ", toString(kept$levels))
+  if (width == 1) as.double(given) else by_class(given, kept$levels, refuse)
+}
+
+# Columns go by name where they have names. One sample's row may have dropped to a vector.
+by_class <- function(given, classes, refuse) {
+  if (is.null(dim(given))) given <- t(given)
+  columns <- if (is.null(colnames(given))) seq_along(classes) else match(classes, colnames(given))
+  if (ncol(given) != length(classes) || anyNA(columns) || any(given < 0 | given > 1)) {
+    refuse("probabilities in a column for each of ", toString(classes))
   }
-  matrix(as.double(given), ncol = width)[, columns, drop = FALSE]
+  matrix(as.double(given), ncol = length(classes))[, columns, drop = FALSE]
 }
 
 score_folds <- function(key, ticket, genes, y, copies, seed, label) {

@@ -36,7 +36,8 @@ vo_learning_curve <- function(X, y, sample_sizes = NULL, positive = NULL, select
                               assay = NULL, scale = "auto", harmonize = NULL, annotation = NULL,
                               checkpoint = NULL) {
   outcome <- if (inherits(y, "Surv")) split_surv(y) else list(y = called(y, substitute(y)))
-  plan <- sample_plan(X, outcome, covariates, c(positive, event_value), find_batch = FALSE)
+  stated <- stated_label(kind == "continuous", c(positive, event_value))
+  plan <- sample_plan(X, outcome, covariates, stated, find_batch = FALSE)
   given <- training_cohort(plan, c("X", "y", "covariates"))
   if (is.null(given$y)) kind <- "survival"
   forward("learning_curve", with_one_outcome(given, event_value), scale = scale_of(X, scale),

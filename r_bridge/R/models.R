@@ -78,14 +78,14 @@ prediction_of_type <- function(table, type) {
   probability <- table[["probability"]]
   risks <- columns("risk_")
   number <- if (identical(table[["predicted"]], table[["score"]])) table[["score"]]
-  response <- c(list(probability, columns("probability_"), number))
+  response <- list(probability, columns("probability_"), number)
   types <- Filter(Negate(is.null), list(
     response = Find(Negate(is.null), response), class = if (is.null(number)) table[["predicted"]],
     link = if (!is.null(probability)) stats::qlogis(probability), score = table[["score"]],
     lp = table[["score"]], risk = risks, survival = if (!is.null(risks)) 1 - risks
   ))
   if (identical(type, "prob") && is.null(number)) type <- "response"
-  if (!isTRUE(type %in% names(types))) fail("for this model, type is one of ", toString(names(types)))
+  if (!isTRUE(type %in% names(types))) fail("type is here one of ", toString(names(types)))
   ids <- if (is.null(table[["sample"]])) rownames(table) else as.character(table[["sample"]])
   if (length(withheld <- which(!is.na(table[["reason"]]))) > 0) {
     warning(warningCondition(class = "validomics_warning", paste0(

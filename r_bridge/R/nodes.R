@@ -21,14 +21,16 @@ node_of <- function(kind, ..., items) {
 as_node <- function(x) {
   if (is.null(x)) return(x)
   if (inherits(x, "vo_node")) return(if (x[[1]] == 1 && length(x[[2]]) > 1) x[[2]] else x)
-  if (inherits(x, c("vo_result", "vo_gene_sets"))) return(twin(x))
-  if (is.object(x)) {
-    if (inherits(x, c("vo_learner", "vo_selector"))) return(function_node(x))
-    if (inherits(x, "difftime")) return(durations_node(x, "setting"))
-  }
-  if (is.data.frame(x)) return(frame_node(x, row_ids(x)))
+  if (is.object(x) && !is.null(found <- object_node(x))) return(found)
   require_plain(x)
   if (is.null(names(x))) unnamed_node(x) else dict_node(names(x), list_node(as.list(x)))
+}
+
+object_node <- function(x) {
+  if (inherits(x, c("vo_result", "vo_gene_sets"))) return(twin(x))
+  if (inherits(x, c("vo_learner", "vo_selector"))) return(function_node(x))
+  if (inherits(x, "difftime")) return(durations_node(x, "setting"))
+  if (is.data.frame(x)) frame_node(x, row_ids(x))
 }
 
 require_plain <- function(x) {

@@ -28,7 +28,7 @@ vo_penalized_path <- function(X, y, family = "binomial", l1_ratio = 1, lambdas =
     unpenalized <- replace(logical(nrow(X)), unpenalized, TRUE)
   }
   outcome <- if (inherits(y, "Surv")) split_surv(y) else list(y = y)
-  outcome <- lapply(outcome, per_outcome, X, if (family == "gaussian") 0 else positive)
+  outcome <- lapply(outcome, per_outcome, X, stated_label(family == "gaussian", positive))
   given <- do.call(cohort, c(list(X = per_sample_matrix(X)), outcome,
                              list(weights = per_sample(weights, X))))
   path <- forward("penalized_path", with_one_outcome(given), lambdas = optional_list(lambdas),

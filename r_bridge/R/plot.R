@@ -42,12 +42,14 @@ plot.vo_enrichment <- plot.vo_result
 
 # Draws in the whole figure region, and returns the panel if there is only one.
 draw <- function(.result, .method, ...) {
+  margins <- graphics::par("mai")
   before <- graphics::par(mar = rep(0, 4), xpd = FALSE)
   on.exit(graphics::par(before))
   graphics::plot.new()
   inches <- graphics::par("pin")
+  region <- c(0, 1, 0, 1) + c(1, -1) * margins[c(2, 4, 1, 3)] / inches[c(1, 1, 2, 2)]
   drawing <- python("draw", result = .result, method = .method, width = inches[1],
-                    height = inches[2], ...)
+                    height = inches[2], region = region, ...)
   points <- 72 * inches / drawing$scale
   graphics::plot.window(c(0, points[1]), c(0, points[2]), xaxs = "i", yaxs = "i")
   grDevices::dev.hold()

@@ -68,10 +68,7 @@ vo_prognosis.default <- function(time, event = NULL, expression = NULL, clinical
                                  harmonize = NULL, annotation = NULL, checkpoint = NULL, ...) {
   refuse_more(...)
   outcome <- list(time = called(time, substitute(time)), event = called(event, substitute(event)))
-  if (is_formula(time) && !is.null(event)) {
-    if (!is.null(data) || !is.data.frame(event)) fail("after a formula, name the other arguments")
-    data <- event
-  }
+  if (is_formula(time)) data <- formula_data(time, data, list(event))
   plan <- sample_plan(expression, outcome, clinical, c(event_value, cause), copy_number)
   roles <- c("expression", "time", "clinical")
   others <- each_cohort(validation, is_survival_cohort, function(cohort, name) {

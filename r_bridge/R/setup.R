@@ -110,7 +110,8 @@ install_into <- function(env, requirement, python) {
   }
   message("[2/3] Installing ", requirement, " and what it needs. Compiling takes a few minutes.")
   pip <- c("-m", "pip", "install", "--disable-pip-version-check")
-  run(target, c(pip, "--quiet", "pip>=25.1"), "update pip, whose older versions refuse some git URLs")
+  run(target, c(pip, "--quiet", "pip>=25.1"),
+      "update pip, whose older versions refuse some git URLs")
   # pip would keep another commit that has the same version.
   if (succeeds(target, "import validomics")) pip <- c(pip, "--force-reinstall")
   run(target, c(pip, requirement),

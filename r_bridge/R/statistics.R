@@ -76,7 +76,8 @@ vo_cumulative_information <- function(X, y, positive = NULL) {
 by_gene <- function(name, X, y, positive) {
   run <- function(row_names) {
     genes <- per_sample_matrix(X, row_names = row_names, complete = !row_names)
-    python(name, positive = positive, .arguments = cohort(X = genes, y = per_outcome(y, X, positive)))
+    python(name, positive = positive,
+           .arguments = cohort(X = genes, y = per_outcome(y, X, positive)))
   }
   tryCatch(run(FALSE), validomics_error = function(condition) run(TRUE))
 }

@@ -85,7 +85,7 @@ vo_study <- function(X, y, validation = NULL, positive = NULL, selectors = NULL,
     validation <- NULL
   }
   y <- called(y, substitute(y))
-  plan <- sample_plan(X, list(y = y), covariates, stated = if (kind == "continuous") 0 else positive)
+  plan <- sample_plan(X, list(y = y), covariates, stated_label(kind == "continuous", positive))
   given <- training_cohort(plan, c("X", "y", "covariates"))
   if (!is.null(given$time)) fail("for survival, use vo_prognosis()")
   others <- each_cohort(validation, is_study_cohort, function(cohort, name) {
@@ -99,7 +99,8 @@ vo_study <- function(X, y, validation = NULL, positive = NULL, selectors = NULL,
   study <- forward(
     "study", given, validation = pairs,
     validation_groups = part_of(others, function(own) own$groups),
-    validation_covariates = part_of(others, function(own) own$covariates), scale = scale_of(X, scale)
+    validation_covariates = part_of(others, function(own) own$covariates),
+    scale = scale_of(X, scale)
   )
   remember(name_tests(study), plan)
 }
@@ -112,12 +113,12 @@ is_study_cohort <- function(x) {
 study_validation <- function(cohort, plan, groups, covariates) {
   if (is_container(cohort)) cohort <- list(cohort, NULL)
   if (setequal(names(cohort), c("expression", "data"))) cohort <- cohort[c("expression", "data")]
-  by_name <- !is.null(plan$formula) || is_column_name(plan$outcome$y, plan$sheet)
-  if (!is_plain_list(cohort) || length(cohort) != 2 || (is.null(cohort[[2]]) && !by_name)) {
+  if (!is_plain_list(cohort) || length(cohort) != 2) {
     fail("validation must be a list of two: the cohort's expression, and its outcome or its data")
   }
   given <- list(X = cohort[[1]], groups = groups, clinical = covariates)
-  is_data <- is.data.frame(cohort[[2]]) && by_name && (ncol(cohort[[2]]) > 1 || length(plan$formula))
+  by_name <- is_column_name(plan$outcome$y, plan$sheet) && NCOL(cohort[[2]]) > 1
+  is_data <- is.data.frame(cohort[[2]]) && (by_name || !is.null(plan$formula))
   given[[if (is_data) "data" else "y"]] <- cohort[[2]]
   later_cohort(plan, given, c("X", "y", "covariates"))
 }

@@ -157,6 +157,7 @@ held_out_rows <- function(x) {
   }
   list2DF(c(
     list(model = rep(models, each = length(rows) / length(models))), lapply(wide[1:3], `[`, rows),
-    lapply(outcome, rep_len, length(rows)), classes, list(.score = unlist(scores, use.names = FALSE))
+    lapply(outcome, rep_len, length(rows)), classes,
+    list(.score = unlist(scores, use.names = FALSE))
   ))
 }

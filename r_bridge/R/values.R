@@ -24,19 +24,21 @@ in_one_order <- function(columns) {
 
 numeric_matrix <- function(x) {
   if (is_container(x)) x <- container_values(x)
-  if (is.data.frame(x) && !all(numbers <- vapply(x, is.numeric, NA))) {
-    fail("the column '", names(x)[!numbers][1], "' does not hold numbers. Genes go in rows, ",
-         "with their names as row names")
-  }
-  if (is.data.frame(x) && any(vapply(x, is.object, NA))) {
-    x <- as_sheet(x)
-    x <- array(unlist(lapply(x, plain_numbers)), dim(x), list(attr(x, "ids"), names(x)))
-  }
+  if (is.data.frame(x)) x <- table_of_numbers(x)
   if (length(dim(x)) == 2 && !is.matrix(x)) x <- as.matrix(x)
   if (!is.matrix(x) || !(is.numeric(x) || is.logical(x))) {
     fail("expected a matrix of numbers with samples in columns; got a ", class(x)[1])
   }
   as_doubles(x)
+}
+
+table_of_numbers <- function(x) {
+  if (!all(numbers <- vapply(x, is.numeric, NA))) {
+    fail("the column '", names(x)[!numbers][1], "' does not hold numbers. Genes go in rows, ",
+         "with their names as row names")
+  }
+  if (!any(vapply(x, is.object, NA))) return(as.matrix(x))
+  array(unlist(lapply(x, plain_numbers), use.names = FALSE), dim(x), list(row_ids(x), names(x)))
 }
 
 as_doubles <- function(x) {
@@ -53,7 +55,8 @@ plain_values <- function(x) {
     loadNamespace("bit64")
     text <- as.character(x)
     numbers <- as.double(text)
-    return(stats::setNames(if (any(abs(numbers) >= 2^53, na.rm = TRUE)) text else numbers, names(x)))
+    exact <- all(abs(numbers) < 2^53, na.rm = TRUE)
+    return(stats::setNames(if (exact) numbers else text, names(x)))
   }
   if (!inherits(x, "haven_labelled")) return(x)
   values <- stats::setNames(as.vector(unclass(x)), names(x))

@@ -6,17 +6,7 @@ variables <- function(outcome, scores, optional = NULL) {
   typed <- function(name) do.call(substitute, list(as.name(name), frame))
   value <- function(name) if (!eval(call("missing", as.name(name)), frame)) frame[[name]]
   first <- frame[[outcome[1]]]
-  data <- frame$data
-  if (is_formula(first)) {
-    # As in lm(), the table may come second.
-    rest <- Filter(Negate(is.null), lapply(c(outcome[-1], scores), value))
-    if (is.null(data) && length(rest) == 1 && is.data.frame(rest[[1]])) data <- rest[[1]]
-    if (length(rest) > 0 && !identical(rest, list(data))) {
-      fail("after a formula, give the other arguments by name")
-    }
-  } else if (!is.null(data)) {
-    fail("`data` goes with a formula")
-  }
+  data <- formula_data(first, frame$data, lapply(c(outcome[-1], scores), value))
   require_id(frame$id, data)
   sheet <- sheet_of(NULL, data, frame$id)
   if (is_formula(first)) {
@@ -29,15 +19,28 @@ variables <- function(outcome, scores, optional = NULL) {
     own <- column_or_value(typed(name), frame[[name]], data)
     if (is.null(own)) next
     if (!is.null(given[[name]])) fail("give ", name, " in the formula or beside it, not both")
-    given[[name]] <- if (!is_column_name(own, sheet)) own else if (identical(own, frame$id)) {
-      stats::setNames(nm = attr(sheet, "ids"))
-    } else {
-      named_from_sheet(sheet_columns(sheet, own)[[1]], as.name(own), sheet)
-    }
+    given[[name]] <- labels_from(own, sheet, frame$id)
   }
   last <- outcome[length(outcome)]
   given[last] <- list(in_words(given[[last]], c(frame$positive, frame$event_value, frame$cause)))
   vectors(.given = given, .complete = frame$na.rm)
+}
+
+# As in lm(), the table may follow the formula, where the vectors would have been.
+formula_data <- function(first, data, vectors) {
+  if (!is_formula(first)) return(if (!is.null(data)) fail("`data` goes with a formula"))
+  vectors <- Filter(Negate(is.null), vectors)
+  if (length(vectors) == 0) return(data)
+  if (length(vectors) > 1 || !is.null(data) || !is.data.frame(vectors[[1]])) {
+    fail("after a formula, give the other arguments by name")
+  }
+  vectors[[1]]
+}
+
+labels_from <- function(x, sheet, id) {
+  if (!is_column_name(x, sheet)) return(x)
+  if (identical(x, id)) return(stats::setNames(nm = attr(sheet, "ids")))
+  named_from_sheet(sheet_columns(sheet, x)[[1]], as.name(x), sheet)
 }
 
 with_influence <- function(result, given) {

@@ -55,6 +55,7 @@ def draw(
     method: str,
     width: float,
     height: float,
+    region: list[float],
     which: str | None = None,
     labels: dict[str, str] | None = None,
     **arguments: Any,
@@ -69,7 +70,7 @@ def draw(
         raise ValueError("this result has no figure")
     else:
         figure = getattr(result, method)(*[which] * (which is not None), **arguments)
-    return Written([Kind.ARRAY, drawing(figure, width, height, labels or {})])
+    return Written([Kind.ARRAY, drawing(figure, width, height, labels, region)])
 
 
 def estimates(

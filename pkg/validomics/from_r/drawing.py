@@ -6,6 +6,7 @@ the bottom left. `r_bridge/R/plot.R` draws the result.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib as mpl
@@ -15,7 +16,7 @@ from matplotlib.backend_bases import FigureCanvasBase, RendererBase
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.path import Path
-from matplotlib.transforms import Affine2D
+from matplotlib.transforms import Affine2D, Bbox
 
 from validomics.reporting.figures import styled
 
@@ -24,17 +25,26 @@ _SMALLEST_SCALE = 0.6
 _ANCHORS = {"left": 0.0, "center": 0.5, "right": 1.0}
 
 
-def drawing(figure: Figure, width: float, height: float, labels: dict[str, str]) -> dict[str, Any]:
+def drawing(
+    figure: Figure,
+    width: float,
+    height: float,
+    labels: dict[str, str] | None = None,
+    region: Sequence[float] = (0, 1, 0, 1),
+) -> dict[str, Any]:
     """Lay the figure out afresh for a region of this size in inches, and list what it draws.
 
     In a region smaller than the figure was made for, everything shrinks by `scale`, or its labels
-    would collide. `labels` may hold R's `main`, `xlab` and `ylab`.
+    would collide. `labels` may hold R's `main`, `xlab` and `ylab`. A single panel is kept inside
+    R's plot `region`, beyond which `abline` does not draw.
     """
-    styled(_label)(figure, labels)
+    styled(_label)(figure, labels or {})
     scale = float(np.clip(min((width, height) / figure.get_size_inches()), _SMALLEST_SCALE, 1))
     figure.set_size_inches(width / scale, height / scale)
     figure.set_dpi(72)
     canvas = _Canvas(figure)
+    if len(figure.axes) == 1:
+        styled(_confine)(figure, region)
     styled(figure.draw)(canvas.get_renderer())  # type: ignore[arg-type]
     panel = _coordinates(figure.axes[0]) if len(figure.axes) == 1 else None
     return {"scale": scale, "shapes": canvas.get_renderer().shapes, "panel": panel}
@@ -49,6 +59,17 @@ def _label(figure: Any, labels: dict[str, str]) -> Any:
         figure.suptitle(labels["main"], weight="bold")
     for axes in figure.axes:
         axes.set(**{f"{name}el": text for name, text in labels.items() if name != "main"})
+    return figure
+
+
+def _confine(figure: Any, region: Sequence[float]) -> Any:
+    figure.get_layout_engine().execute(figure)
+    left, right, bottom, top = region
+    own = figure.axes[0].get_position(original=True)
+    inside = Bbox.intersection(own, Bbox.from_extents(left, bottom, right, top))
+    if inside is not None and (inside.size > own.size / 2).all():
+        figure.set_layout_engine("none")
+        figure.axes[0].set_position(inside)
     return figure
 
 

@@ -39,8 +39,10 @@ test_that("a formula that cannot be honoured is refused", {
 })
 
 test_that("a formula serves every validation cohort, and a dot leaves out the patient", {
-  table <- function(x) data.frame(sample = colnames(x$X), who = paste0(colnames(x$X), "p"),
-                                  x$clinical[c("y", "age")], row.names = NULL)
+  table <- function(x) {
+    data.frame(sample = colnames(x$X), who = paste0(colnames(x$X), "p"), x$clinical[c("y", "age")],
+               row.names = NULL)
+  }
   third <- make_cohort(40, 30, seed = 3, prefix = "w")
   study <- vo_study(cohort$X, y ~ ., data = table(cohort), id = "sample", groups = who,
                     validation = list(oslo = list(other$X, table(other)[40:1, ]),
@@ -60,7 +62,8 @@ test_that("statistics take formulas, and C of a coxph fit is survival's", {
   }
   same(vo_concordance(fit), concordance(fit))
   fit <- update(fit, weights = NULL, data = lung[1:100, ])
-  same(vo_concordance(fit, lung[-(1:100), ]), concordance(fit, newdata = na.omit(lung[-(1:100), 2:6])))
+  same(vo_concordance(fit, lung[-(1:100), ]),
+       concordance(fit, newdata = na.omit(lung[-(1:100), 2:6])))
   same(vo_concordance(Surv(time, status) ~ wt.loss + strata(sex), lung, na.rm = TRUE),
        concordance(Surv(time, status) ~ wt.loss + strata(sex), lung, reverse = TRUE))
   expect_refusal(vo_concordance(Surv(time, status) ~ wt.loss, lung), "missing")
@@ -78,13 +81,17 @@ test_that("riskRegression scores our models, and agrees with our figures", {
   new <- data.frame(other$clinical, t(other$X))
   theirs <- riskRegression::Score(list(ours = fit), Surv(time, event) ~ 1, new, times = c(0.3, 0.5))
   new$risk <- predict(fit, other$X, data = other$clinical, type = "risk")[, 1]
-  expect_equal(theirs$AUC$score$AUC[2], vo_auc_at(Surv(time, event) ~ risk, new, horizon = 0.5)$estimate)
-  expect_equal(theirs$Brier$score$Brier[4], vo_brier_at(Surv(new$time, new$event), new$risk, 0.5)$estimate)
+  expect_equal(theirs$AUC$score$AUC[2],
+               vo_auc_at(Surv(time, event) ~ risk, new, horizon = 0.5)$estimate)
+  expect_equal(theirs$Brier$score$Brier[4],
+               vo_brier_at(Surv(new$time, new$event), new$risk, 0.5)$estimate)
 })
 
 test_that("a multi-state Surv object names its causes", {
-  d <- transform(cohort$clinical, state = factor(event * (1 + y), 0:2, c("well", "relapse", "death")))
+  d <- transform(cohort$clinical,
+                 state = factor(event * (1 + y), 0:2, c("well", "relapse", "death")))
   expect_identical(vo_auc_at(Surv(time, state) ~ age, d, horizon = 0.5, cause = "death"),
                    vo_auc_at(d$time, d$event * (1 + d$y), d$age, 0.5, cause = 2))
-  expect_match(clinical(Surv(time, state) ~ age, d, cause = "death")$notes, "competing", all = FALSE)
+  expect_match(clinical(Surv(time, state) ~ age, d, cause = "death")$notes,
+               "competing", all = FALSE)
 })

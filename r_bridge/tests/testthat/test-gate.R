@@ -10,7 +10,7 @@ right <- run(X, cohort$y, covariates = patients["age"])$comparison
 test_that("an unnamed input has no order where the named ones disagree", {
   sorted <- patients[by_age, ]
   expect_refusal(run(X, sorted$y, covariates = sorted["age"]), "order of y")
-  expect_refusal(vo_prognosis(sorted$time, sorted$event, X, sorted["age"]), "order of time and event")
+  expect_refusal(vo_prognosis(sorted$time, sorted$event, X, sorted["age"]), "time and event")
   expect_refusal(vo_concordance(sorted$time, sorted["event"], X[1, ]), "order of time")
   expect_identical(run(X, sorted["y"], covariates = sorted["age"])$comparison, right)
 })
@@ -70,7 +70,8 @@ test_that("haven's missing values are missing, and its labels are read", {
   spss <- transform(sheet, age = haven::labelled_spss(coded, na_values = 999, na_range = c(-9, -1)))
   plain <- transform(sheet, age = replace(age, 1:3, NA))
   for (formula in c(y ~ age, y ~ log(age))) {
-    expect_identical(run(X, formula, data = spss)$comparison, run(X, formula, data = plain)$comparison)
+    expect_identical(run(X, formula, data = spss)$comparison,
+                     run(X, formula, data = plain)$comparison)
   }
   expect_refusal(vo_auc(spss$y, spss$age), "missing")
   expect_identical(vo_auc(y ~ age, spss, na.rm = TRUE), vo_auc(plain$y[-(1:3)], plain$age[-(1:3)]))
@@ -110,7 +111,8 @@ test_that("durations are converted, and never mixed with numbers", {
 
 test_that("a signature classifier takes the positive class", {
   fit <- vo_signature_classifier(X, patients$response, positive = "remission", seed = 0)
-  expect_identical(predict(fit, X)$score, predict(vo_signature_classifier(X, cohort$y, seed = 0), X)$score)
+  expect_identical(predict(fit, X)$score,
+                   predict(vo_signature_classifier(X, cohort$y, seed = 0), X)$score)
   expect_identical(fit$classes, c("stable", "remission"))
 })
 
@@ -139,7 +141,8 @@ test_that("reordering the rows of any named input changes no pairing", {
                      permutations = 2, communities = 2)$table$concordance,
       run(X, rows(named("y")), covariates = rows(patients["age"]))$comparison,
       coef(vo_prognosis(Surv(time, event) ~ age, rows(sheet), expression = X[1:3, mix()],
-                        id = "sample", models = "cox:clinical", folds = rows(folds)), "cox:clinical"),
+                        id = "sample", models = "cox:clinical", folds = rows(folds)),
+           "cox:clinical"),
       by_name(predict(study, X[, mix()], data = rows(sheet), type = "response"))
     )
   }
