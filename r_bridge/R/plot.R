@@ -30,9 +30,10 @@ plot.vo_result <- function(x, which = NULL, main = NULL, xlab = NULL, ylab = NUL
     method <- c(kappa = "plot", stability = "plot_stability")[[which]]
     which <- NULL
   }
-  labels <- Filter(Negate(is.null), list(main = main, xlab = xlab, ylab = ylab))
-  if (!all(vapply(labels, is.character, NA))) fail("main, xlab and ylab must be text")
-  keep_coordinates(draw(x, method, which = which, labels = if (length(labels) > 0) labels, ...))
+  labels <- Filter(Negate(is.null), list(xlabel = xlab, ylabel = ylab))
+  if (!all(vapply(labels, is.character, NA))) fail("xlab and ylab must be text")
+  if (length(labels) == 0) labels <- NULL
+  keep_coordinates(draw(x, method, main, which = which, labels = labels, ...))
   invisible(x)
 }
 
@@ -41,11 +42,13 @@ plot.vo_result <- function(x, which = NULL, main = NULL, xlab = NULL, ylab = NUL
 plot.vo_enrichment <- plot.vo_result
 
 # Draws in the whole figure region, and returns the panel if there is only one.
-draw <- function(.result, .method, ...) {
+draw <- function(.result, .method, .main, ...) {
   margins <- graphics::par("mai")
-  before <- graphics::par(mar = rep(0, 4), xpd = FALSE)
+  before <- graphics::par(mar = c(0, 0, 2 * !is.null(.main), 0), xpd = FALSE)
   on.exit(graphics::par(before))
   graphics::plot.new()
+  graphics::title(.main)
+  margins <- margins - graphics::par("mai")
   inches <- graphics::par("pin")
   region <- c(0, 1, 0, 1) + c(1, -1) * margins[c(2, 4, 1, 3)] / inches[c(1, 1, 2, 2)]
   drawing <- python("draw", result = .result, method = .method, width = inches[1],
@@ -59,7 +62,9 @@ draw <- function(.result, .method, ...) {
     do.call(graphics::clip, as.list(shape$clip))
     switch(shape$kind, path = draw_path(shape), text = draw_text(shape), image = draw_image(shape))
   }
-  drawing$panel
+  panel <- drawing$panel
+  if (!is.null(panel)) panel$box[3:4] <- panel$box[3:4] * graphics::par("plt")[4]
+  panel
 }
 
 # The user's margins are back, so the panel's scales are extended to the plot region that they

@@ -35,10 +35,11 @@ def drawing(
     """Lay the figure out afresh for a region of this size in inches, and list what it draws.
 
     In a region smaller than the figure was made for, everything shrinks by `scale`, or its labels
-    would collide. `labels` may hold R's `main`, `xlab` and `ylab`. A single panel is kept inside
+    would collide. `labels` may hold an `xlabel` and a `ylabel`. A single panel is kept inside
     R's plot `region`, beyond which `abline` does not draw.
     """
-    styled(_label)(figure, labels or {})
+    for axes in figure.axes:
+        axes.set(**labels or {})
     scale = float(np.clip(min((width, height) / figure.get_size_inches()), _SMALLEST_SCALE, 1))
     figure.set_size_inches(width / scale, height / scale)
     figure.set_dpi(72)
@@ -48,18 +49,6 @@ def drawing(
     styled(figure.draw)(canvas.get_renderer())  # type: ignore[arg-type]
     panel = _coordinates(figure.axes[0]) if len(figure.axes) == 1 else None
     return {"scale": scale, "shapes": canvas.get_renderer().shapes, "panel": panel}
-
-
-def _label(figure: Any, labels: dict[str, str]) -> Any:
-    if "main" in labels and len(figure.axes) == 1:
-        for side in ("left", "right"):
-            figure.axes[0].set_title("", loc=side)
-        figure.axes[0].set_title(labels["main"], weight="bold")
-    elif "main" in labels:
-        figure.suptitle(labels["main"], weight="bold")
-    for axes in figure.axes:
-        axes.set(**{f"{name}el": text for name, text in labels.items() if name != "main"})
-    return figure
 
 
 def _confine(figure: Any, region: Sequence[float]) -> Any:

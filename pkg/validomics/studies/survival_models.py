@@ -80,7 +80,8 @@ def _default_pair(available: set[str], named: dict[str, Any]) -> tuple[str, ...]
     molecular = next((name for name in ("genes", "instability") if name in available), None)
     if molecular is None:
         return "cox:clinical", CHANCE
-    own = [name for name, entry in list(named.items())[:1] if _key(entry) in LEARNERS]
+    first = list(named.items())[:1]
+    own = [name for name, entry in first if _key(entry) in LEARNERS or isinstance(entry, Learner)]
     if "clinical" not in available:
         return (*own, "cox:genes" if molecular == "genes" else molecular)[0], CHANCE
     return (*own, f"cox:clinical+{molecular}")[0], "cox:clinical"

@@ -21,6 +21,20 @@ test_that("an R learner that repeats a built-in one gives its held-out predictio
                predict(fit, patients, type = "risk", model = "cox:clinical"), tolerance = 1e-5)
 })
 
+test_that("a forest that comes first is the headline, with risks from its out-of-bag scores", {
+  skip_if_not_installed("survival")
+  skip_if_not_installed("ranger")
+  slope <- function(...) {
+    forest <- vo_learner(function(x, y) ranger::ranger(x = x, y = y, num.trees = 30),
+                         function(model, x) rowSums(predict(model, x)$chf), ...)
+    fit <- vo_prognosis(Surv(time, event) ~ 1, patients, expression = X, repeats = 1, seed = 1,
+                        models = list(forest = forest))
+    expect_identical(fit$model$name, "forest")
+    vo_calibration_check(fit)$slope$estimate
+  }
+  expect_gt(slope(fitted = function(model) rowSums(model$chf)), slope())
+})
+
 test_that("probabilities and log odds are each taken for what they are", {
   study <- vo_study(X, cohort$y, models = list(p = logistic("response"), odds = logistic("link")),
                     repeats = 2)

@@ -54,9 +54,9 @@ test_that("a figure of one panel leaves its coordinates, a title, and the user's
     grep("^[0-9. ]+ [ml]$", readLines(path, warn = FALSE), value = TRUE, useBytes = TRUE)
   }
   check <- vo_calibration(cohort$y, p)
-  drawn <- page(plot(check))
+  drawn <- page(plot(check, main = "Ours"))
   added <- page({
-    plot(check)
+    plot(check, main = "Ours")
     expect_identical(graphics::par("mar"), c(5.1, 4.1, 4.1, 2.1))
     graphics::lines(check$curve$predicted, check$curve$observed)
   })[-seq_along(drawn)]
