@@ -1,7 +1,7 @@
 #' validomics: build genomic predictors and find out honestly how good they are
 #'
 #' Run [vo_setup()] once. Then start from [vo_study()] for classes or a measurement, or
-#' [vo_prognosis()] for survival. The vignettes `"leukaemia"` and `"survival"` are worked analyses.
+#' [vo_prognosis()] for survival. The vignettes `"leukaemia"` and `"relapse"` are worked analyses.
 #'
 #' @section Inputs:
 #' Expression has **genes in rows**: a matrix, a data frame of numbers, or a container, which is an

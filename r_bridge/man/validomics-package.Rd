@@ -6,7 +6,7 @@
 \title{validomics: build genomic predictors and find out honestly how good they are}
 \description{
 Run \code{\link[=vo_setup]{vo_setup()}} once. Then start from \code{\link[=vo_study]{vo_study()}} for classes or a measurement, or
-\code{\link[=vo_prognosis]{vo_prognosis()}} for survival. The vignettes \code{"leukaemia"} and \code{"survival"} are worked analyses.
+\code{\link[=vo_prognosis]{vo_prognosis()}} for survival. The vignettes \code{"leukaemia"} and \code{"relapse"} are worked analyses.
 }
 \section{Inputs}{
 
