@@ -28,9 +28,8 @@ def variances(estimates, influences, groups):
 
 def limits(estimate, V, S, positive, groups, z):
     trials = 8 * positive.sum() * (~positive).sum() * (groups.max() + 1) / len(groups) ** 2
-    steps = [
-        z / 2 * np.sqrt(max(v / (estimate * (1 - estimate)), 1 / trials))
-        for v in (V + 1.5 * S, V + 4 * S)
-    ]
-    angles = np.arcsin(np.sqrt(estimate)) + np.array([-steps[0], steps[1]])
-    return np.sin(angles.clip(0, np.pi / 2)) ** 2
+    steps = z / 2 * np.sqrt(np.array([V + 1.5 * S, V + 4 * S]) / (estimate * (1 - estimate)))
+    angles = np.arcsin(np.sqrt(estimate)) + steps * [-1, 1]
+    low, high = np.sin(angles.clip(0, np.pi / 2)) ** 2
+    least = np.sort(np.roots([1 + z**2 / trials, -2 * estimate - z**2 / trials, estimate**2]))
+    return min(low, least[0]), max(high, least[1])

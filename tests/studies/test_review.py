@@ -187,5 +187,5 @@ def test_perfect_separation_is_not_told_as_certainty():
     X, y = cohort()
     X[:, 0] += 100 * y
     result = vo.study(X, y, repeats=1, bootstraps=0, permutations=3, **QUICK)
-    assert "1.00 (95% CI 0.99 to 1.00)" in result.answer
+    assert "1.00 (95% CI 0.97 to 1.00)" in result.answer
     assert "0.25, the least that 3 shuffles can give" in result.answer

@@ -17,6 +17,7 @@ import numpy as np
 
 from validomics.base.estimates import Comparison, Estimate, Interval, critical_value
 from validomics.base.inputs import Codes, Floats
+from validomics.risk.pooling import wilson
 
 if TYPE_CHECKING:
     from validomics.metrics.metric import Metric
@@ -90,12 +91,14 @@ class Performance(_Sided, Estimate):  # type: ignore[override]
 
     def confidence_interval(self, level: float = 0.95) -> Interval:
         margins, share = self._margins(level), self.estimate
-        if math.isnan(self.cases):
+        if not self.cases > 0:
             return Interval(*np.clip(share + margins, *self.bounds).tolist())
         spread = math.sqrt(share * (1 - share)) or math.inf
-        steps = np.maximum(np.abs(margins) / spread, critical_value(level) / math.sqrt(self.cases))
-        angles = math.asin(math.sqrt(share)) + steps / 2 * [-1, 1]
-        return Interval(*np.square(np.sin(angles.clip(0, math.pi / 2))).tolist())
+        angles = math.asin(math.sqrt(share)) + margins / spread / 2
+        low, high = np.square(np.sin(angles.clip(0, math.pi / 2))).tolist()
+        # Near 1 the few misordered pairs understate the variance, and at 1 there is none.
+        below, above = wilson(np.asarray(share), self.cases, level)
+        return Interval(min(low, float(below)), max(high, float(above)))
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

@@ -28,6 +28,7 @@ _CURVE_POINTS = 50
 # A large cohort shows that every model is a little off. Less than this is not called a fault.
 _NEGLIGIBLE = -math.log(0.9)
 _EACH_OF_TWO = 0.975  # the level of each test, so that a right model fails one time in twenty
+_UNINFORMATIVE = 5  # the width of a slope's interval that says nothing
 _NO_SLOPE = "the risks are all equal, or they separate the outcomes perfectly"
 
 
@@ -93,10 +94,13 @@ class CalibrationCheck:
         """The faults in words, or the figures that show none."""
         if faults := self.faults:
             return f"fails: {', and '.join(faults)}"
-        return (
-            f"shows no clear fault: observed over expected "
-            f"{_with_interval(self.observed_over_expected)}; slope {_with_interval(self.slope)}"
-        )
+        ratio, (low, high) = self.observed_over_expected, self.slope.confidence_interval()
+        figures = f"observed over expected {_with_interval(ratio)}"
+        if not high - low < _UNINFORMATIVE:
+            return f"can be judged only on average: {figures}; its slope is too uncertain to give"
+        in_doubt = any(map(_is_off, (ratio, self.slope)))
+        finding = "is in doubt" if in_doubt else "shows no clear fault"
+        return f"{finding}: {figures}; slope {_with_interval(self.slope)}"
 
     @property
     def answer(self) -> str:
@@ -118,6 +122,12 @@ class CalibrationCheck:
 
     def __repr__(self) -> str:
         return self.answer
+
+
+def _is_off(figure: Estimate) -> bool:
+    """Whether the printed interval misses 1, though perhaps too narrowly to be called a fault."""
+    low, high = figure.confidence_interval()
+    return (low > 1 or high < 1) and abs(figure.estimate - 1) > _NEGLIGIBLE
 
 
 def calibration(y: Any, p: Any, *, positive: Any = None) -> CalibrationCheck:

@@ -73,8 +73,8 @@ class StoredBootstrap(OutOfBag):
     errors: Floats
 
     def estimate(self, metric: Metric, model: int) -> Estimate:
-        today = super().estimate(metric, model)
-        return WaldBootstrapAuc(**vars(today) | {"se": float(self.errors[model]), "df": np.inf})
+        today = WaldBootstrapAuc(**vars(super().estimate(metric, model)))
+        return replace(today, se=float(self.errors[model]), df=np.inf)
 
 
 @dataclass(frozen=True, eq=False)
