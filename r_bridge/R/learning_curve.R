@@ -18,6 +18,7 @@
 #' @param level The confidence level of its band.
 #' @param ... Ignored.
 #' @inheritParams vo_study
+#' @inheritParams vo_concordance
 #' @return A result (see [vo_result]) with `table`, `subsamples`, `a`, `b` and their `covariance`;
 #'   one with `patients`, `low`, `high` and `extrapolated`; or a data frame.
 #' @examples

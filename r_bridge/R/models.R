@@ -176,6 +176,7 @@ coef.vo_prognosis <- function(object, model = NULL, ...) {
 #' held against are learnt anew. The cohort is then spent: judge the copy on other patients.
 #'
 #' @param model A study, a prognosis or a frozen model.
+#' @param X Genes in rows; `NULL` for a model without genes.
 #' @param y The outcome, coded as in training: a vector, a column's name or a `Surv` object. By
 #'   default, the left side of the model's formula.
 #' @param covariates The sample data, unless `X` holds it.

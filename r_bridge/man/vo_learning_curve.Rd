@@ -88,6 +88,8 @@ and \code{"grid"}, which is every selector with every classifier; or a named lis
 \code{\link[=vo_learner]{vo_learner()}}. By default the blend, with the grid beside it for a yes/no outcome in up to 500
 samples; but the grid alone if its options are given.}
 
+\item{event_value}{The value of \code{event} that means an event, where the coding is not plain.}
+
 \item{batches, cohorts}{What \code{harmonize} adjusts.}
 
 \item{assay}{Which assay of a \code{SummarizedExperiment} to read.}

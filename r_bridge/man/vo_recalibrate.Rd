@@ -20,6 +20,8 @@ vo_recalibrate(
 \arguments{
 \item{model}{A study, a prognosis or a frozen model.}
 
+\item{X}{Genes in rows; \code{NULL} for a model without genes.}
+
 \item{y}{The outcome, coded as in training: a vector, a column's name or a \code{Surv} object. By
 default, the left side of the model's formula.}
 
