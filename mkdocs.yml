@@ -43,6 +43,7 @@ nav:
       - vignettes/challenge.md
       - vignettes/arrays.md
       - "In R: the BCR/ABL fusion": vignettes/leukaemia.md
+      - "In R: a locked survival model": vignettes/relapse.md
   - Methods:
       - methods/resampling.md
       - methods/interval.md

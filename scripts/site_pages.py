@@ -38,7 +38,7 @@ _INTERNAL = {"as_genes", "evidence", "fit_matrix", "fit_parts", "fit_rows", "fro
 _INTERNAL |= {"inputs", "predictor", "screen", "sentinels", "show_on", "storable"}
 
 _LINK = re.compile(r"\[([^\]]*)\]\((?!\w+:|#)([^)#\s]+)(#[^)]*)?\)")
-_FORMULA = re.compile(r"^```math\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+_FORMULA = re.compile(r"^( *)```math\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 
 
 def on_config(config):
@@ -60,7 +60,7 @@ def on_page_markdown(markdown, page, config, files):
     uri = page.file.src_uri
     for source in (source for source, place in _site_paths().items() if place == uri):
         markdown = _LINK.sub(functools.partial(_relink, source), markdown)
-    markdown = _FORMULA.sub(lambda found: convert(found[1], display="block"), markdown)
+    markdown = _FORMULA.sub(lambda found: found[1] + convert(found[2], display="block"), markdown)
     appendix = {"reference.md": _list_of_names, "commands.md": _options}.get(uri, str)
     return f"{markdown}\n{appendix()}"
 
