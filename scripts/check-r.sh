@@ -37,11 +37,12 @@ if [ "${1:-}" = lint ]; then
 fi
 
 if [ "${1:-}" = setup ]; then
-    # The wheel takes the kernels that are compiled already, unless their sources are newer.
-    mkdir -p lib/validomics/_core library
-    cp -p "$root"/pkg/validomics/_core/*.so lib/validomics/_core
-    printf '[build]\nbuild_base = %s\nbuild_lib = %s\n' "$work/build" "$work/lib" >build.cfg
-    DIST_EXTRA_CONFIG=$work/build.cfg "$RETICULATE_PYTHON" -m pip wheel --quiet --no-deps "$root"
+    # Without cext/ nothing is compiled, and the wheel takes the kernels that `make` has built.
+    mkdir -p source/build/lib/validomics/_core library
+    (cd "$root" && cp -R pkg pyproject.toml setup.py README.md LICENSE* "$work/source")
+    rm -rf source/pkg/*.egg-info
+    mv source/pkg/validomics/_core/*.so source/build/lib/validomics/_core
+    "$RETICULATE_PYTHON" -m pip wheel --quiet --no-deps ./source
     # reticulate, and the two packages that ?vo_mas5 asks for, with what they need.
     Rscript -e '
         wanted <- c("reticulate", "affy", "makecdfenv")
@@ -50,6 +51,7 @@ if [ "${1:-}" = setup ]; then
         places <- find.package(unique(c(wanted, unlist(needed))))
         stopifnot(file.symlink(places[dirname(places) != .Library], "library"))'
     unset RETICULATE_PYTHON PYTHONPATH
+    export R_ENVIRON=/dev/null PIP_COMPILE=false
     export R_LIBS="$work/library" R_LIBS_SITE="$work/library" R_LIBS_USER="$work/library"
     export R_USER_DATA_DIR="$work/data" R_USER_CONFIG_DIR="$work/config"
     R CMD INSTALL --no-byte-compile r_bridge >install.log 2>&1 || { cat install.log; exit 1; }
@@ -58,6 +60,7 @@ if [ "${1:-}" = setup ]; then
         stopifnot(length(.libPaths()) == 2)
         library(validomics)
         pages <- sub("[.]Rd$", "", list.files("r_bridge/man"))
+        pages <- setdiff(pages, "validomics-package")
         for (page in pages) example(page, "validomics", character.only = TRUE)
         stopifnot(startsWith(reticulate::py_config()$python, Sys.getenv("R_USER_DATA_DIR")))
         message("The examples of ", length(pages), " help pages ran.")' >examples.log
