@@ -61,8 +61,6 @@ training_cohort <- function(plan, roles) {
   if (length(plan$folds) < 2 && is.null(dim(plan$folds))) return(do.call(cohort, inputs))
   folds <- plan$folds
   if (is.null(dim(folds))) folds <- matrix(as_ids(folds), dimnames = list(names(folds), "1"))
-  # A result's folds have the samples' numbers where they had no names.
-  if (is.data.frame(folds) && "name" %in% names(folds)) folds <- as_sheet(folds, "name")
   folds <- per_sample_table(folds, id = plan[["id"]])
   # Named folds may cover other samples too, such as those who have no outcome.
   if (is.null(folds$ids) || folds$numbered) return(do.call(cohort, c(inputs, list(folds = folds))))

@@ -154,11 +154,15 @@ named_from_sheet <- function(x, typed, sheet) {
   ids <- if (isFALSE(attr(sheet, "numbered"))) attr(sheet, "ids")
   x <- as_variable(x)
   if (!any(all.vars(typed) %in% names(sheet))) {
-    if (!is.null(sheet) && is.null(ids) && !is.null(names(x))) {
-      cohort(score = per_sample(x), data = sheet_input(sheet))
-    }
+    if (!is.null(sheet) && is.null(ids) && !is.null(names(x))) x <- in_order_of(sheet, x)
   } else if (length(x) == nrow(sheet)) {
     names(x) <- ids
   }
   x
+}
+
+# A named vector beside a sheet whose rows are at most numbered.
+in_order_of <- function(sheet, x) {
+  numbers <- own_ids(sheet_input(sheet), "data", names(x))
+  if (is.null(numbers)) x else x[sample_orders(list(data = numbers, score = names(x)))$score]
 }

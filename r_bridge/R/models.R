@@ -86,10 +86,12 @@ prediction_of_type <- function(table, type) {
   ))
   if (identical(type, "prob") && is.null(number)) type <- "response"
   if (!isTRUE(type %in% names(types))) fail("type is here one of ", toString(names(types)))
-  ids <- if (is.null(table[["sample"]])) rownames(table) else as.character(table[["sample"]])
+  # Samples that had no names get none: their numbers could later be matched with row names.
+  samples <- if (is.null(table[["sample"]])) rownames(table) else table[["sample"]]
+  ids <- if (is.character(samples)) samples
   if (length(withheld <- which(!is.na(table[["reason"]]))) > 0) {
     warning(warningCondition(class = "validomics_warning", paste0(
-      "no prediction for ", toString(ids[withheld], 80), ": ", table$reason[withheld[1]]
+      "no prediction for ", toString(samples[withheld], 80), ": ", table$reason[withheld[1]]
     )))
   }
   if (is.matrix(found <- types[[type]])) `rownames<-`(found, ids) else stats::setNames(found, ids)

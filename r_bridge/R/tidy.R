@@ -140,6 +140,7 @@ new_rows <- function(predictions, newdata) {
   # A table of patients keeps its columns, if it is certain which row is whose.
   if (!is.data.frame(newdata) || nrow(newdata) != nrow(table)) return(table)
   keys <- c(list(rownames(newdata)), lapply(Filter(is.atomic, as.list(newdata)), as_ids))
+  if (is.numeric(table$sample)) keys <- list(table$sample)
   key <- Find(function(ids) !anyDuplicated(ids) && setequal(ids, table$sample), keys)
   if (is.null(key)) return(table)
   newdata[setdiff(names(table), "sample")] <- table[match(key, table$sample), -1]

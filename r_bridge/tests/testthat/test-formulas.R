@@ -95,3 +95,13 @@ test_that("a multi-state Surv object names its causes", {
   expect_match(clinical(Surv(time, state) ~ age, d, cause = "death")$notes,
                "competing", all = FALSE)
 })
+
+test_that("the row numbers of a sorted table never pair predictions with other patients", {
+  skip_if_not_installed("generics")
+  sorted <- lung[order(lung$age), ]
+  fit <- clinical(Surv(time, status) ~ age, lung)
+  risk <- predict(fit, sorted, type = "lp")
+  expect_equal(vo_concordance(Surv(time, status) ~ risk, sorted)$estimate,
+               vo_concordance(Surv(time, status) ~ age, lung)$estimate)
+  expect_equal(with(generics::augment(fit, sorted), cor(.score, age)), 1)
+})

@@ -20,6 +20,7 @@ test_that("whole-number row names match the names that read.csv() makes of them"
   genes <- `colnames<-`(X, paste0("X", 1000 + 1:60))
   expect_identical(run(genes, y ~ age, data = numbered)$comparison, right)
   expect_refusal(run(genes, numbered$y, covariates = numbered["age"]), "order of y")
+  expect_equal(vo_auc(y ~ genes[1, ], numbered)$estimate, vo_auc(cohort$y, X[1, ])$estimate)
   colnames(genes) <- paste0("GSM", 1000 + 1:60)
   expect_refusal(run(genes, y ~ age, data = numbered), "another order")
 })

@@ -40,7 +40,10 @@ test_that("congruence takes lists and studies", {
 })
 
 test_that("Bioconductor's annotation is read by this R, without rpy2", {
-  skip_if_not_installed("org.Hs.eg.db")
+  # Bioconductor 3.16 warns on loading in R 4.3 and later, where utils has a findMatches too.
+  withCallingHandlers(skip_if_not_installed("org.Hs.eg.db"), warning = function(condition) {
+    if (grepl("findMatches", conditionMessage(condition))) invokeRestart("muffleWarning")
+  })
   sets <- vo_prepare_gene_sets("KEGG")
   expect_true("7157" %in% sets[[grep("04115", names(sets))]])
   expect_false(reticulate::py_eval("'rpy2' in __import__('sys').modules"))

@@ -65,13 +65,12 @@ test_that("a figure of one panel leaves its coordinates, a title, and the user's
   expect_refusal(drawn_text(plot(vo_auc(cohort$y, p))), "no figure")
 })
 
-test_that("a path is glmnet's, with genes in rows", {
-  skip_if_not_installed("glmnet")
+test_that("a path ends at coxph's fit, with genes in rows", {
   skip_if_not_installed("survival")
   outcome <- survival::Surv(cohort$clinical$time, cohort$clinical$event)
-  ours <- vo_penalized_path(X, outcome, "cox", lambdas = c(0.2, 0.1))
-  theirs <- glmnet::glmnet(t(X), outcome, "cox", lambda = c(0.2, 0.1), thresh = 1e-12)
-  expect_equal(coef(ours), as.matrix(theirs$beta), tolerance = 1e-3, ignore_attr = TRUE)
+  ours <- coef(vo_penalized_path(X[1:4, ], outcome, "cox", lambdas = c(10, 1e-7)))
+  expect_equal(unname(ours), unname(cbind(0, coef(survival::coxph(outcome ~ t(X[1:4, ]))))),
+               tolerance = 1e-4)
   free <- coef(vo_penalized_path(X, cohort$y, lambdas = 10, unpenalized = 7))
   expect_named(which(free[, 1] != 0), "g7")
 })
