@@ -279,6 +279,8 @@ def test_the_answer_says_what_else_predicts_the_outcome(entry):
     counts = rng.poisson(np.outer(1 + marked, rng.uniform(20, 3000, 200)))
     deep = given | {"X": pd.DataFrame(counts, marked.index).add_prefix("G")}
     assert "depth (its total of all values) alone predicts" in entry(deep).answer
+    logged = np.log2(1 + deep["X"].assign(G0=deep["X"]["G0"] % 3))
+    assert "depth (its total of all values) alone" in entry(given | {"X": logged}).answer
     batch = (marked ^ (rng.random(120) < 0.1)).map({True: "May", False: "June"})
     for changed, more in (
         ({}, {"batches": batch}),

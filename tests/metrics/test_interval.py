@@ -85,3 +85,12 @@ def test_sensitivity_follows_from_the_tables():
         point["true_positive_rate"],
     ] == pytest.approx([row["sensitivity"]] * 3)
     assert point["false_positive_rate"] == pytest.approx(1 - row["specificity"])
+
+
+def test_a_calibration_slope_reaches_further_up_than_down():
+    X, y = cohort(60, effect=0.6)
+    slope = vo.study(X, y, **QUICK, repeats=4, bootstraps=0).estimate(metric="calibration_slope")
+    low, high = slope.confidence_interval()
+    margin, scale = stats.norm.ppf(0.975) * slope.se, max(slope.estimate, 1)
+    assert low == pytest.approx(slope.estimate - margin)
+    assert high == pytest.approx(slope.estimate + scale * (np.exp(margin / scale) - 1))

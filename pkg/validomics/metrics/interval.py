@@ -81,9 +81,11 @@ class Performance(_Sided, Estimate):  # type: ignore[override]
         variance_above: The one that sets the upper limit.
         cases: For AUC and C, whose interval is on the arcsine scale, the number of trials that
             sets its least width. NaN for other metrics.
+        long_tail: Whether the upper limit is on the log scale.
     """
 
     cases: float
+    long_tail: bool = False
 
     @property
     def label(self) -> str:  # type: ignore[override]
@@ -91,6 +93,10 @@ class Performance(_Sided, Estimate):  # type: ignore[override]
 
     def confidence_interval(self, level: float = 0.95) -> Interval:
         margins, share = self._margins(level), self.estimate
+        if self.long_tail:  # a final model that was shrunk too far has a slope far above 1
+            scale = max(self.estimate, 1.0)
+            with np.errstate(over="ignore"):
+                margins[1] = scale * np.expm1(margins[1] / scale)
         if not self.cases > 0:
             return Interval(*np.clip(share + margins, *self.bounds).tolist())
         spread = math.sqrt(share * (1 - share)) or math.inf
@@ -123,6 +129,7 @@ def estimate(metric: Metric, spread: Spread, model: int) -> Performance:
         variance_below=below,
         variance_above=above,
         cases=spread.cases,
+        long_tail=metric.reciprocal and spread.refitted,
     )
 
 

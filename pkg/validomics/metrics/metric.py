@@ -61,6 +61,7 @@ class Metric:
             model has a scale of its own. Otherwise a repeat's folds are pooled.
         needs_calibration: Whether it reads `Predictions.calibrated`.
         skewed: Whether it is a ratio whose error is lopsided, and so needs a wider interval.
+        reciprocal: Whether it goes as one over a fitted factor, as a calibrated model's slope does.
     """
 
     name: str
@@ -71,6 +72,7 @@ class Metric:
     within_folds: bool = False
     needs_calibration: bool = False
     skewed: bool = False
+    reciprocal: bool = False
 
     def measure(self, outcome: Outcome, predictions: Predictions) -> tuple[Floats, Floats]:
         """Each model's value, NaN where it is undefined; and model × sample influences.

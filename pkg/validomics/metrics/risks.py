@@ -142,6 +142,7 @@ def _metric(
         within_folds=name in _AUC,
         needs_calibration=True,
         skewed=kind.function is measures.observed_over_expected,
+        reciprocal=kind.function is measures.calibration_slope and horizon is None,
         function=kind.function,
         column=column,
         horizon=horizon,
