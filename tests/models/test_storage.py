@@ -60,7 +60,9 @@ def test_a_model_predicts_the_same_in_a_new_process_with_shuffled_columns(tmp_pa
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     found = pd.read_csv(tmp_path / "predictions.csv", index_col=0, dtype=str)
     found = found.astype({"score": float, "probability": float})
-    pd.testing.assert_frame_equal(found, model.predict(X[60:]), check_exact=True)
+    expected = model.predict(X[60:])
+    assert found.pop("reason").isna().all() and expected.pop("reason").isna().all()
+    pd.testing.assert_frame_equal(found, expected, check_exact=True)
 
 
 def test_linear_coefficients_give_the_log_odds(result):
