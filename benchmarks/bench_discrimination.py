@@ -13,7 +13,7 @@ from sklearn import metrics
 
 import validomics as vo
 from benchmarks.timing import Row, best_time
-from tests.reference.leave_pair_out import draw_counts
+from tests.reference.leave_pair_out import draw_counts, least_variance
 
 
 def numpy_fisher(X, y):
@@ -62,13 +62,15 @@ def numpy_lpo_residuals(y, scores, counts):
 
 def numpy_lpo_se(y, counts, means, by_high, by_low):
     shift = by_high.sum(1) / means.size
-    variance = shift @ shift
+    variance = testing = 0.0
     for draws, sums, axis in ((counts[:, y == 1], by_high, 1), (counts[:, y == 0], by_low, 0)):
         n = draws.shape[1]
         influence = means.mean(axis) - means.mean() + n * shift @ draws
         noise = sums / means.shape[axis] + (n * (draws - 1) - 1) * shift[:, None]
         variance += (influence @ influence - np.vdot(noise, noise)) / n**2
-    return np.sqrt(variance)
+        testing += means.mean(axis).var() / n
+    least = least_variance(means, sum(1 / n for n in means.shape))
+    return np.sqrt(max(variance, testing, least) + shift @ shift)
 
 
 def numpy_lpo(y, scores, counts):
