@@ -3,6 +3,7 @@
 Each `bench_*.py` has a generator `rows()`; `python -m benchmarks` runs them.
 """
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -30,9 +31,10 @@ class Row:
 
 def best_time(call: Callable[[], object], budget: float = 1.0) -> float:
     """The shortest of as many calls as fit in `budget` seconds, three if they are quick."""
-    times: list[float] = []
-    while sum(times) < budget or (len(times) < 3 and min(times) < 2 * budget):
+    best, total, calls = math.inf, 0.0, 0
+    while total < budget or (calls < 3 and best < 2 * budget):
         start = time.perf_counter()
         call()
-        times.append(time.perf_counter() - start)
-    return min(times)
+        seconds = time.perf_counter() - start
+        best, total, calls = min(best, seconds), total + seconds, calls + 1
+    return best
