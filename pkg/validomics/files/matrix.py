@@ -9,18 +9,20 @@ from __future__ import annotations
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 
 from validomics.base import limits
 from validomics.base.inputs import Floats
+from validomics.base.parallel import submit_in_order, thread_count
 from validomics.files import cells
 from validomics.files.layout import Layout, extent, is_comment, split_rows
 from validomics.files.source import Source
 
 _BLOCK_BYTES = 1 << 19
+_MOST_THREADS = 4
 # From 3.1, pandas is up to five times as quick as NumPy. Before, it got the last digit wrong.
 _PANDAS_IS_EXACT = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
 
@@ -43,7 +45,7 @@ class MatrixReader:
         self._picked = [c - labels for c in columns] if labels + len(columns) < widest else None
         shown = [row[c] for row in layout.rows for c in columns if c < len(row)]
         self._mark = cells.decimal_mark(shown, layout.separator, source.name)
-        self._gaps: set[bytes] = set()  # how this file has been seen to spell a missing value
+        self._gaps: frozenset[bytes] = frozenset()  # how this file has spelt a missing value
         self._note_gaps(set(shown))
 
     def read(self) -> Piece:
@@ -55,8 +57,8 @@ class MatrixReader:
         values = np.empty((expected + expected // 8 + 1, width))
         labels: list[list[str]] = [[] for _ in range(self.labels)]
         count, number = 0, self.layout.first_line
-        for block in chain([lines], iter(lambda: self.source.stream.readlines(_BLOCK_BYTES), [])):
-            for names, numbers in self._pieces(block, number):
+        for block, piece in self._blocks():
+            for names, numbers in [piece] if piece else self._pieces(block, number):
                 end = count + len(numbers)
                 if end > len(values):
                     self._check_room(end, end // 4)
@@ -67,6 +69,18 @@ class MatrixReader:
             number += len(block)
         values.resize((count, width), refcheck=False)
         return labels, values
+
+    def _blocks(self) -> Iterator[tuple[list[bytes], Piece | None]]:
+        """Each block of lines, with its values if a thread could read them ahead of its turn."""
+
+        def ahead(block: list[bytes]) -> tuple[list[bytes], Piece | None]:
+            # Until the decimal mark is known, an earlier line may yet decide how this one reads.
+            return block, self._at_once(block) if self._mark else None
+
+        yield self.layout.lines, None
+        blocks = iter(lambda: self.source.stream.readlines(_BLOCK_BYTES), [])
+        with ThreadPoolExecutor(threads := min(thread_count(-1), _MOST_THREADS)) as pool:
+            yield from submit_in_order(pool, ahead, blocks, threads + 1)
 
     def _check_room(self, rows: int, new_rows: int) -> None:
         width = len(self.columns)
@@ -139,7 +153,7 @@ class MatrixReader:
     def _note_gaps(self, found: Iterable[str]) -> None:
         gaps = {cell for cell in found if cell.casefold() in cells.MISSING_NUMBER}
         gaps -= {"nan", "NaN", *([""] if self._separator == b" " else [])}
-        self._gaps.update(map(str.encode, gaps))
+        self._gaps = self._gaps.union(map(str.encode, gaps))
 
     def _by_cell(self, row: list[str], number: int) -> Floats:
         header, place = self.layout.header, f"{self.source.name}, line {number}"
@@ -171,7 +185,7 @@ class MatrixReader:
 
 
 def _parse(
-    lines: list[bytes], separator: bytes, gaps: set[bytes], picked: list[int] | None
+    lines: list[bytes], separator: bytes, gaps: frozenset[bytes], picked: list[int] | None
 ) -> Floats:
     """Lines of numbers and `gaps` as a matrix, or ValueError."""
     if not _PANDAS_IS_EXACT or picked or len({line.count(separator) for line in lines}) > 1:
