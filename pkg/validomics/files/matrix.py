@@ -73,14 +73,15 @@ class MatrixReader:
     def _blocks(self) -> Iterator[tuple[list[bytes], Piece | None]]:
         """Each block of lines, with its values if a thread could read them ahead of its turn."""
 
-        def ahead(block: list[bytes]) -> tuple[list[bytes], Piece | None]:
-            # Until the decimal mark is known, an earlier line may yet decide how this one reads.
-            return block, self._at_once(block) if self._mark else None
+        def ahead(block: list[bytes]) -> tuple[str | None, list[bytes], Piece | None]:
+            return self._mark, block, self._at_once(block)
 
         yield self.layout.lines, None
         blocks = iter(lambda: self.source.stream.readlines(_BLOCK_BYTES), [])
         with ThreadPoolExecutor(threads := min(thread_count(-1), _MOST_THREADS)) as pool:
-            yield from submit_in_order(pool, ahead, blocks, threads + 1)
+            for mark, block, piece in submit_in_order(pool, ahead, blocks, threads + 1):
+                # An earlier line may since have settled the decimal mark.
+                yield block, piece if mark == self._mark else None
 
     def _check_room(self, rows: int, new_rows: int) -> None:
         width = len(self.columns)
