@@ -89,7 +89,7 @@ def rows() -> Iterator[Row]:
         X, y = problem(family, n, p)
         size, l1_ratio = f"{n:,} × {X.shape[1]:,}", int(model == "lasso")
         peers = peer_times(X[:n], y[:n], family, l1_ratio)
-        run_study(X[:60, :200], y[:60], family, model)  # the first call imports
+        run_study(X[:, :20], y, family, model)  # the first call imports
         for build in instruction_sets()[:-1] or ["portable"]:
             kernels.compiled = import_module(f"validomics._core.penalized_{build}")
             ours = cpu_time(partial(run_study, X, y, family, model)) / (5 * REPEATS + 1)
