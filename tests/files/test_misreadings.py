@@ -208,3 +208,15 @@ def test_a_patient_column_is_taken_only_when_certain(saved):
     assert found("patient", "0", "1", "1") is None
     with pytest.raises(ValueError, match="disagree"):
         found("patient_id,donor", "1,1", "1,2", "2,2", "3,3")
+
+
+@pytest.mark.parametrize("swap", [{}, str.maketrans(".,", ",.")])
+def test_a_stray_decimal_mark_is_not_taken_for_thousands(tmp_path, swap):
+    path, text = tmp_path / "x.tsv", "gene\ta\tb\nX\t4,75\t6,2\nY\t{}\t5.125\nZ\t7,5\t{}\n"
+    path.write_text(text.format("3,5", "8,25").translate(swap))
+    with pytest.raises(ValueError, match=r"line 3.*'5.125' could be for decimals or thousands"):
+        read_expression(path)
+    with pytest.raises(ValueError, match="could be for decimals or thousands"):
+        read_samples(path)
+    path.write_text(text.format("1.234,5", "1.234,5").translate(swap))
+    assert read_expression(path).loc["b", "Y"] == 5125

@@ -97,6 +97,19 @@ def refuse_points_for_thousands(cells: Sequence[str], place: str) -> None:
         )
 
 
+def refuse_stray_marks(cells: Sequence[str], mark: str | None, place: str) -> None:
+    """Among 4,75 and 6,2, a 5.125 is a thousand times either, unless a 1.234,5 shows grouping."""
+    other = "." if mark == "," else ","
+    marked = [cell for cell in cells if other in cell and NUMBER_LIKE.fullmatch(cell)]
+    if not (marked and all(map(_EITHER.fullmatch, marked))):
+        return
+    if fraction := next((c for c in cells if (mark or ".") in c and NUMBER_LIKE.fullmatch(c)), ""):
+        raise ValueError(
+            f"{place}: beside {fraction!r}, the mark in {marked[0]!r} could be for decimals or "
+            "thousands; save the file with one decimal mark and no thousands separators"
+        )
+
+
 def to_number(cell: str, mark: str | None) -> float:
     """A cell's number, or NaN if it is missing. Anything else raises ValueError."""
     if cell.casefold() in MISSING_NUMBER:
@@ -126,6 +139,7 @@ def parse_numbers(column: pd.Series) -> pd.Series:
         place = place_of(column)
         mark = certain_mark(cells) or column.attrs.get("decimal")
         mark = mark or decimal_mark(cells, column.attrs.get("separator", ""), place)
+        refuse_stray_marks(cells, mark, place)
         numbers = np.empty(len(cells))
         for position, cell in enumerate(cells):
             try:

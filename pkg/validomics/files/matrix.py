@@ -167,6 +167,7 @@ class MatrixReader:
         values = cells.plain_numbers(found) if self._mark != "," else None
         if values is None:
             self._mark = self._mark or cells.decimal_mark(found, self.layout.separator, place)
+            cells.refuse_stray_marks(found, self._mark, place)
             values = np.empty(len(found))
             for at, cell in enumerate(found):
                 try:
