@@ -25,7 +25,10 @@ def thread_count(n_jobs: int | None) -> int:
 
 
 def map_in_order(
-    function: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    n_jobs: int | None,
+    ahead: int | None = None,
 ) -> Iterator[Result]:
     """Yield results in the order of `items`, so that sums do not depend on the thread count.
 
@@ -36,7 +39,7 @@ def map_in_order(
         yield from map(function, items)
         return
     with ThreadPoolExecutor(threads) as pool:
-        yield from submit_in_order(pool, function, items, ahead=4 * threads)
+        yield from submit_in_order(pool, function, items, ahead or 4 * threads)
 
 
 def submit_in_order(

@@ -9,14 +9,13 @@ from __future__ import annotations
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 
 from validomics.base import limits
 from validomics.base.inputs import Floats
-from validomics.base.parallel import submit_in_order, thread_count
+from validomics.base.parallel import map_in_order, thread_count
 from validomics.files import cells
 from validomics.files.layout import Layout, extent, is_comment, split_rows
 from validomics.files.source import Source
@@ -78,10 +77,10 @@ class MatrixReader:
 
         yield self.layout.lines, None
         blocks = iter(lambda: self.source.stream.readlines(_BLOCK_BYTES), [])
-        with ThreadPoolExecutor(threads := min(thread_count(-1), _MOST_THREADS)) as pool:
-            for mark, block, piece in submit_in_order(pool, ahead, blocks, threads + 1):
-                # An earlier line may since have settled the decimal mark.
-                yield block, piece if mark == self._mark else None
+        threads = min(thread_count(-1), _MOST_THREADS)
+        for mark, block, piece in map_in_order(ahead, blocks, threads, threads + 1):
+            # An earlier line may since have settled the decimal mark.
+            yield block, piece if mark == self._mark else None
 
     def _check_room(self, rows: int, new_rows: int) -> None:
         width = len(self.columns)
