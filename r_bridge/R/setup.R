@@ -13,6 +13,7 @@
 #'   is used as it is.
 #' @param env The folder of the virtual environment, which is created if it is absent. By default,
 #'   one under [tools::R_user_dir()].
+#' @param extras Not used: everything is installed.
 #' @param python The Python, 3.11 or later and with its shared library, that creates the
 #'   environment. By default, the first such on the `PATH`.
 #' @param reinstall Install even if the environment has this version already.
@@ -20,7 +21,7 @@
 #' @examples
 #' if (interactive() && dir.exists("~/validomics")) vo_setup("~/validomics")
 #' @export
-vo_setup <- function(source = NULL, env = NULL, python = NULL, reinstall = FALSE) {
+vo_setup <- function(source = NULL, env = NULL, extras = NULL, python = NULL, reinstall = FALSE) {
   own <- file.path(tools::R_user_dir("validomics"), "python")
   places <- if (is.null(env)) c(file.path(c(source, ".")[1], ".venv"), own) else env
   found <- if (!reinstall) Find(function(place) is_ready(env_python(place)), places)

@@ -4,7 +4,13 @@
 \alias{vo_setup}
 \title{Set up the Python side, once}
 \usage{
-vo_setup(source = NULL, env = NULL, python = NULL, reinstall = FALSE)
+vo_setup(
+  source = NULL,
+  env = NULL,
+  extras = NULL,
+  python = NULL,
+  reinstall = FALSE
+)
 }
 \arguments{
 \item{source}{A checkout of validomics, its source archive or wheel, or a git URL, which may end
@@ -14,6 +20,8 @@ is used as it is.}
 
 \item{env}{The folder of the virtual environment, which is created if it is absent. By default,
 one under \code{\link[tools:userdir]{tools::R_user_dir()}}.}
+
+\item{extras}{Not used: everything is installed.}
 
 \item{python}{The Python, 3.11 or later and with its shared library, that creates the
 environment. By default, the first such on the \code{PATH}.}
