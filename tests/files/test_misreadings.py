@@ -220,3 +220,28 @@ def test_a_stray_decimal_mark_is_not_taken_for_thousands(tmp_path, swap):
         read_samples(path)
     path.write_text(text.format("1.234,5", "1.234,5").translate(swap))
     assert read_expression(path).loc["b", "Y"] == 5125
+
+
+@pytest.mark.parametrize("swap", [{}, str.maketrans(".,", ",.")])
+@pytest.mark.parametrize("neighbour", ["6", "6.250", "NA", "120"])
+def test_a_stray_mark_is_refused_though_its_line_has_no_decimal(saved, swap, neighbour):
+    matrix = f"gene\ta\tb\nX\t4,75\t6,2\nY\t{neighbour}\t5.125\n"
+    table = f"id\tage\tsize\na\t47,5\t{neighbour}\nb\t62,25\t5.125\n"
+    for read, text in (read_expression, matrix), (read_samples, table):
+        with pytest.raises(ValueError, match="could be for decimals or thousands"):
+            read(saved(text.translate(swap)))
+
+
+@pytest.mark.parametrize("swap", [{}, str.maketrans(".,", ",.")])
+@pytest.mark.parametrize("sign", ["950\t1.234", "7\t1.234.567"])
+def test_a_later_row_can_show_that_a_matrix_groups_thousands(saved, swap, sign):
+    text = f"gene\ta\tb\nX\t4,75\t6,2\nY\t6.250\t5.125\nZ\t{sign}\n".translate(swap)
+    assert read_expression(saved(text))["Y"].tolist() == [6250, 5125]
+
+
+@pytest.mark.parametrize("late", [["5.125", "4,75"], ["4,75", "5.125"], ["5.125", "4,750"]])
+def test_two_marks_are_refused_far_below_the_header(saved, late):
+    cells = [*["7"] * 3000, late[0], *["7"] * 3000, late[1]]
+    text = "gene\ta\tb\n" + "".join(f"G{k}\t3\t{cell}\n" for k, cell in enumerate(cells))
+    with pytest.raises(ValueError, match=r"line 6003.*decimal (point|comma)"):
+        read_expression(saved(text))

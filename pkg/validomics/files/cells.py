@@ -23,6 +23,7 @@ FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 NUMBER_LIKE = re.compile(r"[+\-−]?[.,]?\d[\d.,'’\s]*(?:[eE][+\-−]?\d+)?|[+-]?[iI]nf(?:inity)?")
 _EITHER = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")
+_MARKS = {".": "point", ",": "comma"}
 _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}(?:[,'’\s]\d{3})+(?:\.\d*)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}(?:[.'’\s]\d{3})+(?:,\d*)?"),
@@ -97,17 +98,41 @@ def refuse_points_for_thousands(cells: Sequence[str], place: str) -> None:
         )
 
 
-def refuse_stray_marks(cells: Sequence[str], mark: str | None, place: str) -> None:
-    """Among 4,75 and 6,2, a 5.125 is a thousand times either, unless a 1.234,5 shows grouping."""
-    other = "." if mark == "," else ","
-    marked = [cell for cell in cells if other in cell and NUMBER_LIKE.fullmatch(cell)]
-    if not (marked and all(map(_EITHER.fullmatch, marked))):
-        return
-    if fraction := next((c for c in cells if (mark or ".") in c and NUMBER_LIKE.fullmatch(c)), ""):
-        raise ValueError(
-            f"{place}: beside {fraction!r}, the mark in {marked[0]!r} could be for decimals or "
-            "thousands; save the file with one decimal mark and no thousands separators"
-        )
+class Thousands:
+    """Among decimal commas, 5.125 may be 5125, or a slip for 5,125; and the same with marks swapped.
+
+    It is 5125 only where its column or matrix shows grouping: by a 1.234,5, or by whole numbers
+    that run up to the grouped ones, as 950 does to 1.234.
+    """
+
+    def __init__(self) -> None:
+        self._shown, self._doubt = False, ""
+
+    def see(self, cells: Sequence[str], mark: str | None, place: str) -> None:
+        """Take in a table's column, or one row of a matrix."""
+        own, other = ",." if mark == "," else ".,"
+        marked = [cell for cell in cells if other in cell and NUMBER_LIKE.fullmatch(cell)]
+        if not marked:
+            return
+        if not all(map(_EITHER.fullmatch, marked)):
+            self._shown = True
+            return
+        self._doubt = self._doubt or _stray(marked[0], own, place)
+        if any(own in cell and NUMBER_LIKE.fullmatch(cell) for cell in cells):
+            raise ValueError(_stray(marked[0], own, place))
+        whole = max((int(cell) for cell in cells if cell.isdecimal()), default=0)
+        self._shown |= 10 * whole >= min(abs(to_number(cell, mark)) for cell in marked)
+
+    def require_certain(self) -> None:
+        if self._doubt and not self._shown:
+            raise ValueError(self._doubt)
+
+
+def _stray(cell: str, mark: str, place: str) -> str:
+    return (
+        f"{place}: other numbers have a decimal {_MARKS[mark]}, so the mark in {cell!r} could be "
+        "for decimals or thousands; save the file with one decimal mark and no thousands separators"
+    )
 
 
 def to_number(cell: str, mark: str | None) -> float:
@@ -139,7 +164,9 @@ def parse_numbers(column: pd.Series) -> pd.Series:
         place = place_of(column)
         mark = certain_mark(cells) or column.attrs.get("decimal")
         mark = mark or decimal_mark(cells, column.attrs.get("separator", ""), place)
-        refuse_stray_marks(cells, mark, place)
+        thousands = Thousands()
+        thousands.see(cells, mark, place)
+        thousands.require_certain()
         numbers = np.empty(len(cells))
         for position, cell in enumerate(cells):
             try:
@@ -160,7 +187,7 @@ def plain_numbers(cells: Sequence[str]) -> Floats | None:
 
 
 def not_a_number(cell: str, mark: str | None) -> str:
-    convention = f" with the decimal {'comma' if mark == ',' else 'point'} used elsewhere"
+    convention = f" with the decimal {_MARKS[mark or '.']} used elsewhere"
     return f"{cell[:60]!r} is not a number{convention if NUMBER_LIKE.fullmatch(cell) else ''}"
 
 

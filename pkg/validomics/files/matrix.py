@@ -44,6 +44,7 @@ class MatrixReader:
         self._picked = [c - labels for c in columns] if labels + len(columns) < widest else None
         shown = [row[c] for row in layout.rows for c in columns if c < len(row)]
         self._mark = cells.decimal_mark(shown, layout.separator, source.name)
+        self._thousands = cells.Thousands()
         self._gaps: frozenset[bytes] = frozenset()  # how this file has spelt a missing value
         self._note_gaps(set(shown))
 
@@ -66,6 +67,7 @@ class MatrixReader:
                 for column, more in zip(labels, names, strict=True):
                     column += more
             number += len(block)
+        self._thousands.require_certain()
         values.resize((count, width), refcheck=False)
         return labels, values
 
@@ -147,6 +149,8 @@ class MatrixReader:
             values = _parse(lines, separator, self._gaps, self._picked)
         except ValueError:
             return None
+        if self._mark is None and any(b"." in line for line in lines) and (values % 1 > 0).any():
+            return None  # the first decimal, which must settle the mark for the lines after it
         is_whole = values.shape == (len(lines), len(self.columns))
         return values if is_whole and not np.isinf(values).any() else None
 
@@ -163,10 +167,10 @@ class MatrixReader:
                 f"{len(header):,}; is the file cut short, or a separator missing or unquoted?"
             )
         found = [row[column] for column in self.columns]
+        self._mark = self._mark or cells.decimal_mark(found, self.layout.separator, place)
         values = cells.plain_numbers(found) if self._mark != "," else None
         if values is None:
-            self._mark = self._mark or cells.decimal_mark(found, self.layout.separator, place)
-            cells.refuse_stray_marks(found, self._mark, place)
+            self._thousands.see(found, self._mark, place)
             values = np.empty(len(found))
             for at, cell in enumerate(found):
                 try:
