@@ -18,6 +18,7 @@
 #' @param strata Only patients with the same label are compared.
 #' @param weights Case weights. A pair weighs their product.
 #' @param cluster Labels of patients who are not independent. They change only the standard error.
+#'   By default, the patient that a barcode or a repeated name shows.
 #' @param horizon Events after this time start no pair. If the times are a `difftime`, it is too.
 #' @param event_value The value of `event` that means an event, where the coding is not plain.
 #' @param n_jobs Threads; -1 is every core. They change no result.
@@ -70,7 +71,7 @@ vo_concordance.coxph <- function(time, newdata = NULL, ...) {
   strata <- frame[attr(fit$terms, "specials")$strata]
   outcome <- split_surv(stats::model.response(frame))
   vo_concordance.default(
-    outcome$time, outcome$event, unname(risk),
+    stats::setNames(outcome$time, rownames(frame)), outcome$event, unname(risk),
     strata = if (length(strata) > 0) interaction(strata),
     weights = unname(stats::model.weights(frame)), cluster = frame[["(cluster)"]], ...
   )

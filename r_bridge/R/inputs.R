@@ -56,22 +56,33 @@ sample_orders <- function(ids, count) {
   }))
 }
 
-# The same for vectors alone, whose names need not cross unless they differ.
+# The same for vectors alone. Even equal names cross, as they may show who gave several samples.
 vectors <- function(..., .given = list(...), .complete = FALSE) {
   given <- lapply(.given[!vapply(.given, is.null, NA)], as_variable)
   if (.complete) given <- complete_cases(given)
   ids <- lapply(given, names)
   ids <- ids[lengths(ids) > 0]
   same <- length(ids) < 2 || all(vapply(ids, identical, NA, ids[[1]]))
-  nodes <- if (same) Map(vector_node, given, names(given))
-  if (!same) nodes <- do.call(cohort, lapply(given, per_sample))
+  if (same) {
+    sent <- if (length(ids) > 0 && all(lengths(given) == length(ids[[1]]))) sample_names(ids)
+    nodes <- Map(vector_node, given, names(given), list(sent), seq_along(given) == 1)
+  } else {
+    nodes <- do.call(cohort, lapply(given, per_sample))
+  }
   attr(nodes, "ids") <- if (length(ids) > 0) ids[[1]]
   nodes
 }
 
-vector_node <- function(x, role) {
+# c(no = 0, yes = 1)[labels] leaves one vector with a few repeated names, which are no IDs.
+sample_names <- function(ids) {
+  first <- utils::head(ids[[1]], 100)
+  if (length(ids) > 1 || !anyDuplicated(first) || length(unique(ids[[1]])) >= 10) ids[[1]]
+}
+
+vector_node <- function(x, role, ids, is_first) {
   name <- attr(x, "called")
-  if (is.null(name) || name == role) array_node(x) else series_node(x, NULL, name)
+  if (identical(name, role)) name <- NULL
+  if (is.null(name) && (is.null(ids) || !is_first)) array_node(x) else series_node(x, ids, name)
 }
 
 complete_cases <- function(given) {

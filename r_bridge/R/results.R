@@ -2,7 +2,8 @@
 #'
 #' A result is a list whose fields have the names that they have in Python; `names(x)` lists them.
 #' Tables are data frames. An estimate has `estimate`, `se`, `ci_low` and `ci_high` (95%), and a
-#' `reason` where a figure is undefined. A comparison is also an `htest`.
+#' `reason` where a figure is undefined, and a `note` on what was inferred. A comparison is also an
+#' `htest`.
 #'
 #' @param x,object A result.
 #' @param parm Ignored: there is one estimate.
@@ -83,6 +84,7 @@ print.vo_result <- function(x, ...) {
 print.vo_comparison <- function(x, ...) {
   print(structure(unclass(x), class = "htest"), ...)
   if (!is.null(x$reason)) writeLines(paste("Undefined:", x$reason))
+  if (!is.null(x$note)) writeLines(x$note)
   invisible(x)
 }
 

@@ -21,8 +21,8 @@
 #' patients <- vo_load_gse1992()$samples
 #' with(patients, vo_auc_at(time, event, size, horizon = 24, na.rm = TRUE))
 #' @export
-vo_brier <- function(y, p, positive = NULL, data = NULL, id = NULL, na.rm = FALSE) {
-  forward("brier", variables("y", "p"))
+vo_brier <- function(y, p, positive = NULL, cluster = NULL, data = NULL, id = NULL, na.rm = FALSE) {
+  forward("brier", variables("y", "p", "cluster"))
 }
 
 #' @rdname vo_brier
@@ -35,9 +35,10 @@ vo_brier_at.Surv <- function(time, ...) with_surv(vo_brier_at.default, time, ...
 #' @rdname vo_brier
 #' @export
 vo_brier_at.default <- function(time, event, probability, horizon, cause = NULL, event_value = NULL,
-                                censored = NULL, data = NULL, id = NULL, na.rm = FALSE, ...) {
+                                censored = NULL, cluster = NULL, data = NULL, id = NULL,
+                                na.rm = FALSE, ...) {
   refuse_more(...)
-  forward("brier_at", variables(c("time", "event"), "probability"))
+  forward("brier_at", variables(c("time", "event"), "probability", "cluster"))
 }
 
 #' @rdname vo_brier
@@ -50,9 +51,10 @@ vo_auc_at.Surv <- function(time, ...) with_surv(vo_auc_at.default, time, ...)
 #' @rdname vo_brier
 #' @export
 vo_auc_at.default <- function(time, event, risk, horizon, cause = NULL, event_value = NULL,
-                              censored = NULL, data = NULL, id = NULL, na.rm = FALSE, ...) {
+                              censored = NULL, cluster = NULL, data = NULL, id = NULL,
+                              na.rm = FALSE, ...) {
   refuse_more(...)
-  forward("auc_at", variables(c("time", "event"), "risk"))
+  forward("auc_at", variables(c("time", "event"), "risk", "cluster"))
 }
 
 #' Calibration and net benefit of fixed risks
@@ -71,8 +73,9 @@ vo_auc_at.default <- function(time, event, risk, horizon, cause = NULL, event_va
 #' vo_calibration(y, p)
 #' plot(vo_net_benefit(y, p), main = "Is the model worth using?")
 #' @export
-vo_calibration <- function(y, p, positive = NULL, data = NULL, id = NULL, na.rm = FALSE) {
-  forward("calibration", variables("y", "p"))
+vo_calibration <- function(y, p, positive = NULL, cluster = NULL, data = NULL, id = NULL,
+                           na.rm = FALSE) {
+  forward("calibration", variables("y", "p", "cluster"))
 }
 
 #' @rdname vo_calibration
@@ -85,17 +88,17 @@ vo_calibration_at.Surv <- function(time, ...) with_surv(vo_calibration_at.defaul
 #' @rdname vo_calibration
 #' @export
 vo_calibration_at.default <- function(time, event, probability, horizon, cause = NULL,
-                                      event_value = NULL, censored = NULL, data = NULL, id = NULL,
-                                      na.rm = FALSE, ...) {
+                                      event_value = NULL, censored = NULL, cluster = NULL,
+                                      data = NULL, id = NULL, na.rm = FALSE, ...) {
   refuse_more(...)
-  forward("calibration_at", variables(c("time", "event"), "probability"))
+  forward("calibration_at", variables(c("time", "event"), "probability", "cluster"))
 }
 
 #' @rdname vo_calibration
 #' @export
-vo_net_benefit <- function(y, p, thresholds = NULL, positive = NULL, data = NULL, id = NULL,
-                           na.rm = FALSE) {
-  forward("net_benefit", variables("y", "p"))
+vo_net_benefit <- function(y, p, thresholds = NULL, positive = NULL, cluster = NULL, data = NULL,
+                           id = NULL, na.rm = FALSE) {
+  forward("net_benefit", variables("y", "p", "cluster"))
 }
 
 #' @rdname vo_calibration
@@ -109,9 +112,9 @@ vo_net_benefit_at.Surv <- function(time, ...) with_surv(vo_net_benefit_at.defaul
 #' @export
 vo_net_benefit_at.default <- function(time, event, probability, horizon, cause = NULL,
                                       thresholds = NULL, event_value = NULL, censored = NULL,
-                                      data = NULL, id = NULL, na.rm = FALSE, ...) {
+                                      cluster = NULL, data = NULL, id = NULL, na.rm = FALSE, ...) {
   refuse_more(...)
-  forward("net_benefit_at", variables(c("time", "event"), "probability"))
+  forward("net_benefit_at", variables(c("time", "event"), "probability", "cluster"))
 }
 
 #' Precision, recall and predictive values
@@ -129,13 +132,14 @@ vo_net_benefit_at.default <- function(time, event, probability, horizon, cause =
 #' vo_precision_recall(y, score)
 #' vo_predictive_values(y, score, threshold = 0.5)
 #' @export
-vo_precision_recall <- function(y, score, positive = NULL, data = NULL, id = NULL, na.rm = FALSE) {
-  forward("precision_recall", variables("y", "score"))
+vo_precision_recall <- function(y, score, positive = NULL, cluster = NULL, data = NULL, id = NULL,
+                                na.rm = FALSE) {
+  forward("precision_recall", variables("y", "score", "cluster"))
 }
 
 #' @rdname vo_precision_recall
 #' @export
-vo_predictive_values <- function(y, score, threshold, positive = NULL, data = NULL, id = NULL,
-                                 na.rm = FALSE) {
-  forward("predictive_values", variables("y", "score"))
+vo_predictive_values <- function(y, score, threshold, positive = NULL, cluster = NULL, data = NULL,
+                                 id = NULL, na.rm = FALSE) {
+  forward("predictive_values", variables("y", "score", "cluster"))
 }

@@ -10,7 +10,8 @@
 #' @param score,a,b The score of each case.
 #' @param positive The label of the positive class, where the labels do not make it certain. The
 #'   order of a factor's levels is not taken as a statement of it.
-#' @param cluster The patient of each case, where a patient gave several samples.
+#' @param cluster The patient of each case, where a patient gave several samples. By default, the
+#'   one that a TCGA, TARGET or GTEx barcode, or a repeated name, shows.
 #' @param data A data frame with the variables of the formula.
 #' @param id The column of `data` that holds the sample names, by which other inputs are matched.
 #' @param na.rm Leave out the cases that lack any value, which are otherwise an error.

@@ -38,7 +38,8 @@ vo_roc_curve(y, score, positive = NULL, data = NULL, id = NULL, na.rm = FALSE)
 \item{positive}{The label of the positive class, where the labels do not make it certain. The
 order of a factor's levels is not taken as a statement of it.}
 
-\item{cluster}{The patient of each case, where a patient gave several samples.}
+\item{cluster}{The patient of each case, where a patient gave several samples. By default, the
+one that a TCGA, TARGET or GTEx barcode, or a repeated name, shows.}
 
 \item{data}{A data frame with the variables of the formula.}
 

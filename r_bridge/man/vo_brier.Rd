@@ -8,7 +8,15 @@
 \alias{vo_auc_at.default}
 \title{The accuracy of fixed risks}
 \usage{
-vo_brier(y, p, positive = NULL, data = NULL, id = NULL, na.rm = FALSE)
+vo_brier(
+  y,
+  p,
+  positive = NULL,
+  cluster = NULL,
+  data = NULL,
+  id = NULL,
+  na.rm = FALSE
+)
 
 vo_brier_at(time, ...)
 
@@ -20,6 +28,7 @@ vo_brier_at(time, ...)
   cause = NULL,
   event_value = NULL,
   censored = NULL,
+  cluster = NULL,
   data = NULL,
   id = NULL,
   na.rm = FALSE,
@@ -36,6 +45,7 @@ vo_auc_at(time, ...)
   cause = NULL,
   event_value = NULL,
   censored = NULL,
+  cluster = NULL,
   data = NULL,
   id = NULL,
   na.rm = FALSE,
@@ -49,6 +59,9 @@ vo_auc_at(time, ...)
 
 \item{positive}{The label of the positive class, where the labels do not make it certain. The
 order of a factor's levels is not taken as a statement of it.}
+
+\item{cluster}{The patient of each case, where a patient gave several samples. By default, the
+one that a TCGA, TARGET or GTEx barcode, or a repeated name, shows.}
 
 \item{data}{A data frame with the variables of the formula.}
 

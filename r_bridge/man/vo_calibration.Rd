@@ -9,7 +9,15 @@
 \alias{vo_net_benefit_at.default}
 \title{Calibration and net benefit of fixed risks}
 \usage{
-vo_calibration(y, p, positive = NULL, data = NULL, id = NULL, na.rm = FALSE)
+vo_calibration(
+  y,
+  p,
+  positive = NULL,
+  cluster = NULL,
+  data = NULL,
+  id = NULL,
+  na.rm = FALSE
+)
 
 vo_calibration_at(time, ...)
 
@@ -21,6 +29,7 @@ vo_calibration_at(time, ...)
   cause = NULL,
   event_value = NULL,
   censored = NULL,
+  cluster = NULL,
   data = NULL,
   id = NULL,
   na.rm = FALSE,
@@ -32,6 +41,7 @@ vo_net_benefit(
   p,
   thresholds = NULL,
   positive = NULL,
+  cluster = NULL,
   data = NULL,
   id = NULL,
   na.rm = FALSE
@@ -48,6 +58,7 @@ vo_net_benefit_at(time, ...)
   thresholds = NULL,
   event_value = NULL,
   censored = NULL,
+  cluster = NULL,
   data = NULL,
   id = NULL,
   na.rm = FALSE,
@@ -61,6 +72,9 @@ vo_net_benefit_at(time, ...)
 
 \item{positive}{The label of the positive class, where the labels do not make it certain. The
 order of a factor's levels is not taken as a statement of it.}
+
+\item{cluster}{The patient of each case, where a patient gave several samples. By default, the
+one that a TCGA, TARGET or GTEx barcode, or a repeated name, shows.}
 
 \item{data}{A data frame with the variables of the formula.}
 

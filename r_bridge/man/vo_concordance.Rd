@@ -82,7 +82,8 @@ a formula such as \code{Surv(time, event) ~ risk + strata(site)}, and then the r
 
 \item{weights}{Case weights. A pair weighs their product.}
 
-\item{cluster}{Labels of patients who are not independent. They change only the standard error.}
+\item{cluster}{Labels of patients who are not independent. They change only the standard error.
+By default, the patient that a barcode or a repeated name shows.}
 
 \item{horizon}{Events after this time start no pair. If the times are a \code{difftime}, it is too.}
 

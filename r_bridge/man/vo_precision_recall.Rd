@@ -9,6 +9,7 @@ vo_precision_recall(
   y,
   score,
   positive = NULL,
+  cluster = NULL,
   data = NULL,
   id = NULL,
   na.rm = FALSE
@@ -19,6 +20,7 @@ vo_predictive_values(
   score,
   threshold,
   positive = NULL,
+  cluster = NULL,
   data = NULL,
   id = NULL,
   na.rm = FALSE
@@ -32,6 +34,9 @@ vo_predictive_values(
 
 \item{positive}{The label of the positive class, where the labels do not make it certain. The
 order of a factor's levels is not taken as a statement of it.}
+
+\item{cluster}{The patient of each case, where a patient gave several samples. By default, the
+one that a TCGA, TARGET or GTEx barcode, or a repeated name, shows.}
 
 \item{data}{A data frame with the variables of the formula.}
 

@@ -34,7 +34,8 @@
 \description{
 A result is a list whose fields have the names that they have in Python; \code{names(x)} lists them.
 Tables are data frames. An estimate has \code{estimate}, \code{se}, \code{ci_low} and \code{ci_high} (95\%), and a
-\code{reason} where a figure is undefined. A comparison is also an \code{htest}.
+\code{reason} where a figure is undefined, and a \code{note} on what was inferred. A comparison is also an
+\code{htest}.
 }
 \examples{
 area <- vo_auc(c(0, 0, 0, 1, 1, 1), c(1, 2, 4, 3, 5, 6))

@@ -9,6 +9,7 @@ import pytest
 import validomics as vo
 from tests.contract.entries import ENTRIES, GRID, N, inputs
 from validomics.data.protection import mark_protected
+from validomics.data.splits import bootstrap_weights
 
 
 def over(condition=lambda entry: True):
@@ -196,12 +197,83 @@ def test_copies_are_grouped(entry, change):
         assert "replicate an earlier one" in repr(result)
 
 
-@over(lambda entry: entry.name in ("study", "prognosis", "leaderboard"))
-def test_a_patients_vials_are_one_patient(entry):
+def vials(spelling="TCGA.AB.{}.01{}"):
     given = twice(lambda X: inputs(len(X), seed=9)["X"].set_axis(X.index))
     n = len(given["X"]) // 2
-    ids = [f"TCGA.AB.{1000 + k}.01{vial}" for vial in "AB" for k in range(n)]
-    given = {role: part.set_axis(ids) for role, part in given.items()}
+    ids = [spelling.format(1000 + k, vial) for vial in "AB" for k in range(n)]
+    return {role: part.set_axis(ids) for role, part in given.items()}, n
+
+
+# The curve has no interval, so it treats no samples as independent.
+STATISTICS = over(lambda entry: "score" in entry.arguments and entry.name != "roc_curve")
+
+
+@STATISTICS
+@pytest.mark.parametrize("spelling", ["TCGA.AB.{}.01{}", "gtex-{}-0626-SM-{}", "P{}"])
+def test_a_second_sample_of_each_patient_narrows_no_interval(entry, spelling):
+    given, n = vials(spelling)
+    result = entry(given)
+    bare = {role: part.to_numpy() for role, part in given.items()}
+    same_as_stated = entry.figures(bare, cluster=np.arange(2 * n) % n)
+    np.testing.assert_array_equal(entry.figures(given), same_as_stated)
+    once = entry({role: part[:n] for role, part in given.items()})
+    ours, theirs = (r.to_frame() if hasattr(r, "to_frame") else r for r in (result, once))
+    # With censoring, the copies are ties, which move the weights' own error a little.
+    tolerance = 0.02 if entry.name.endswith("_at") else 1e-9
+    limits = ["ci_low", "ci_high"]
+    np.testing.assert_allclose(ours[limits], theirs[limits], tolerance, tolerance / 10)
+    if isinstance(result, pd.DataFrame):
+        assert (2 * result["patients"] == result["of"]).all()
+    else:
+        assert f"{2 * n} samples are of {n} patients" in repr(result)
+
+
+@STATISTICS
+def test_a_few_repeated_names_may_be_labels_or_patients(entry):
+    given = {role: part.set_axis(np.resize(list("abc"), N)) for role, part in inputs().items()}
+    with pytest.raises(ValueError, match="`cluster`"):
+        entry(given)
+    same(entry, given, cluster=np.arange(N))
+
+
+def test_statistics_without_clusters_give_no_variance_for_vials():
+    given, _ = vials()
+    scores = pd.DataFrame([given["score"], given["other"]])
+    kappa = vo.cohen_kappa(given["y"], given["event"])
+    parts = vo.variance_components(given["y"], scores)
+    assert (
+        np.isnan([kappa.se, parts.total]).all() and np.isfinite([kappa.estimate, parts.mean]).all()
+    )
+    assert "'TCGA-AB-1000'" in kappa.reason and "'TCGA-AB-1000'" in parts.reason
+
+
+def test_a_bootstrap_that_parts_a_patients_vials_is_refused():
+    given, n = vials()
+    rng, y = np.random.default_rng(0), given["y"]
+    scores = np.tile(given["score"], (50, 1))
+    whole = np.array([bootstrap_weights(y.to_numpy(), np.arange(2 * n) % n, rng) for _ in scores])
+    stated = vo.lpo_auc(y.to_numpy(), scores, whole, np.arange(2 * n) % n)
+    assert vo.lpo_auc(y, scores, whole).se == stated.se
+    parted = [bootstrap_weights(y.to_numpy(), np.arange(2 * n), rng) for _ in scores]
+    with pytest.raises(ValueError, match=r"whole patients.*'TCGA-AB-1000'"):
+        vo.lpo_auc(y, scores, parted)
+
+
+@pytest.mark.parametrize("estimator", [vo.SignatureClassifier, vo.PenalizedClassifier])
+def test_an_estimator_tunes_with_a_patients_vials_together(estimator):
+    given, n = vials()
+    X, y = pd.concat([given["X"][:n]] * 2).set_axis(given["X"].index), given["y"]
+    tuned = "inner_auc_" if estimator is vo.SignatureClassifier else "penalty_"
+    found, stated, parted = (
+        getattr(estimator().fit(X, y, groups), tuned)
+        for groups in (None, np.arange(2 * n) % n, np.arange(2 * n))
+    )
+    assert np.array_equal(found, stated) and not np.array_equal(found, parted)
+
+
+@LEAVERS
+def test_a_patients_vials_are_one_patient(entry):
+    given, n = vials()
     if entry.trains:
         assert (entry(given).folds.groupby(np.arange(2 * n) % n).nunique() == 1).all(axis=None)
     else:

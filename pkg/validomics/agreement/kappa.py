@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from validomics._core import kappa as kernel
 from validomics.base.estimates import Estimate
 from validomics.base.inputs import align, listing, place
+from validomics.data.patients import several_samples, shared_patients
 
 Counts = NDArray[np.int64]
 
@@ -70,8 +71,9 @@ def cohen_kappa(
     """
     if not isinstance(weights, str | None) or weights not in _POWERS:
         raise ValueError(f"weights must be None, 'linear' or 'quadratic'; got {weights!r}")
+    index = None
     if not (type(a) is type(b) is np.ndarray and a.ndim and a.shape == b.shape):
-        (a, b), _ = align(a=a, b=b)
+        (a, b), index = align(a=a, b=b)
         labels = _ordered_categories(a, b) if labels is None else labels
     used, counts = _tally(a, b)
     if labels is not None:
@@ -82,10 +84,15 @@ def cohen_kappa(
             "list them from lowest to highest in `labels`"
         )
     estimate, se, observed, expected = kernel.score_table(counts, _POWERS[weights])
+    reason = None
+    if math.isnan(estimate):
+        reason = "both raters gave every case the same label"
+    elif (patients := shared_patients(index)) is not None:
+        se, reason = math.nan, f"{several_samples(patients)}; keep one of each"
     return Kappa(
         estimate=estimate,
         se=se,
-        reason="both raters gave every case the same label" if math.isnan(estimate) else None,
+        reason=reason,
         observed=observed,
         expected=expected,
         labels=used,

@@ -28,6 +28,10 @@ def critical_value(level: float, df: float = math.inf) -> float:
     return float(special.ndtri(tail) if math.isinf(df) else special.stdtrit(df, tail))
 
 
+def with_note(text: str, note: str | None) -> str:
+    return f"{text}\n{note}" if note else text
+
+
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Estimate:
     """A figure with its standard error.
@@ -37,12 +41,14 @@ class Estimate:
         se: Its standard error, or NaN where that is undefined.
         df: Degrees of freedom of the interval; infinite for a normal interval.
         reason: Why the figure or its standard error is undefined, if one is.
+        note: What was inferred about the input, if anything was.
     """
 
     estimate: float
     se: float
     df: float = math.inf
     reason: str | None = None
+    note: str | None = None
 
     label: ClassVar[str] = "Estimate"
     bounds: ClassVar[tuple[float, float]] = (-math.inf, math.inf)
@@ -66,6 +72,9 @@ class Estimate:
         return pd.DataFrame(row, index=[self.label])
 
     def __repr__(self) -> str:
+        return with_note(self._figures(), self.note)
+
+    def _figures(self) -> str:
         if math.isnan(self.estimate):
             return f"{self.label} undefined: {self.reason}"
         if math.isnan(self.se):
@@ -115,11 +124,11 @@ class Comparison(Estimate):
         interval = super().confidence_interval(level)
         return Interval(math.nan, math.nan) if math.isnan(self.pvalue) else interval
 
-    def __repr__(self) -> str:
+    def _figures(self) -> str:
         if not math.isnan(self.pvalue):
-            return f"{super().__repr__()}, p = {self.pvalue:.3g}"
+            return f"{super()._figures()}, p = {self.pvalue:.3g}"
         if math.isnan(self.estimate + self.se):
-            return super().__repr__()
+            return super()._figures()
         return f"{self.label} {self.estimate:.4f} (SE {self.se:.4f}, p undefined: {self.reason})"
 
 

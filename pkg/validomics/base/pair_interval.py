@@ -4,21 +4,16 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from validomics.base.estimates import Estimate, Interval, critical_value
-from validomics.base.inputs import group_codes
+from validomics.base.inputs import Floats
 
 # Set by simulation. Scores at their most variable would need 1, and normal scores about 4.
 _TRIALS_A_PATIENT = 2.5
 FEWEST_DF = 0.5  # Student's critical value is 165 here, and soon overflows
-
-
-def cluster_codes(cluster: Any) -> NDArray[np.intp] | None:
-    return None if cluster is None else group_codes(cluster, "cluster")[0]
 
 
 class Support(NamedTuple):
@@ -34,6 +29,11 @@ class Support(NamedTuple):
             return cls(0.0, 0.0)
         in_every_pair = largest > 1 - 1e-9
         return cls(1 / squares, 0.0 if in_every_pair else squares**2 / fourths - 1)
+
+    @classmethod
+    def of_shares(cls, shares: Floats) -> Support:
+        squares = np.square(shares)
+        return cls.of(float(squares.sum()), float(np.square(squares).sum()), float(shares.max()))
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

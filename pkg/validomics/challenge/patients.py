@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from validomics.base.containers import as_labelled
-from validomics.base.inputs import align, has_names, listing
+from validomics.base.inputs import align
 from validomics.challenge.phases import phase_members
 from validomics.data.cohort import gather, name_samples
 from validomics.data.outcomes.survival import SurvivalOutcome
-from validomics.data.overlap import barcode_patients
+from validomics.data.patients import several_samples, shared_patients
 
 Inputs = dict[str, Any]
 
@@ -100,8 +100,8 @@ def scored_sets(
 
 
 def _refuse_repeats(ids: pd.Index) -> None:
-    if has_names(ids) and (ids := pd.Index(barcode_patients(ids))).has_duplicates:
+    if (patients := shared_patients(ids)) is not None:
         raise ValueError(
-            f"the patients {listing(ids[ids.duplicated()].unique())} have several rows, and would "
-            "count as several patients; keep one row of each, or average their predictions"
+            f"{several_samples(patients)}, and would count as several patients; keep one row of "
+            "each, or average their predictions"
         )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,12 +12,7 @@ from validomics.base.inputs import Codes, Floats, group_codes, has_names, listin
 from validomics.data.cohort import Cohort
 from validomics.data.copies import Pairs, same_samples
 from validomics.data.labels import label_key
-
-# Barcodes whose first fields name the patient, and the rest a sample, vial or aliquot.
-_BARCODE = re.compile(
-    r"(TCGA[-._]\w\w[-._]\w{4}|TARGET[-._]\d\d[-._][^\W_]{6}|GTEX[-._][^\W_]{4,5})(?:[-._].*)?",
-    re.IGNORECASE,
-)
+from validomics.data.patients import barcode_patients
 
 
 def patient_groups(
@@ -58,13 +52,6 @@ def patient_groups(
         )
     found = [_groups(c, pairs[homes[:, 0] == k].tolist()) for k, c in enumerate(cohorts)]
     return [codes for codes, _ in found], [note for _, notes in found for note in notes]
-
-
-def barcode_patients(ids: pd.Index) -> list[str]:
-    """The patient that each ID's barcode names, or else the ID itself."""
-    texts = [str(name).strip() for name in ids.tolist()]
-    found = zip(texts, map(_BARCODE.fullmatch, texts), strict=True)
-    return [re.sub("[._]", "-", match[1].upper()) if match else text for text, match in found]
 
 
 def _groups(cohort: Cohort, copies: Pairs) -> tuple[Codes, list[str]]:

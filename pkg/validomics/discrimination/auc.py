@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from validomics._core.auc import auc_and_influence
 from validomics.base.estimates import BoundedComparison, Comparison
 from validomics.base.inputs import Floats, align, as_vector
-from validomics.base.pair_interval import PairShare, cluster_codes
+from validomics.base.pair_interval import PairShare
 from validomics.data.labels import Flags, binary_outcome
+from validomics.data.patients import find_patients
 from validomics.discrimination.cases import class_support, labelled
 
 
@@ -47,12 +48,13 @@ def auc(y: Any, score: Any, *, positive: Any = None, cluster: Any = None) -> Auc
         y: The class of each case.
         score: The score of each case.
         positive: The label of the positive class, where the labels do not make it certain.
-        cluster: The patient of each case, where a patient gave several samples.
+        cluster: The patient of each case, where a patient gave several samples. By default, the
+            one that a barcode or a repeated ID names.
     """
     (y, score, cluster), index = align(y=y, score=score, cluster=cluster)
     is_positive = binary_outcome(y, positive)
     estimate, influence = _area(is_positive, score, "score")
-    codes = cluster_codes(cluster)
+    codes, note = find_patients(index, cluster)
     se, reason = _standard_error(influence, is_positive, codes)
     support = class_support(is_positive, codes)
     positives = int(np.count_nonzero(is_positive))
@@ -62,6 +64,7 @@ def auc(y: Any, score: Any, *, positive: Any = None, cluster: Any = None) -> Auc
         df=support.df,
         effective_size=support.effective_size,
         reason=reason,
+        note=note,
         positives=positives,
         negatives=len(is_positive) - positives,
         influence=labelled(influence, index, "influence"),
@@ -73,13 +76,14 @@ def compare_auc(y: Any, a: Any, b: Any, *, positive: Any = None, cluster: Any = 
 
     The other arguments are those of `auc`.
     """
-    (y, a, b, cluster), _ = align(y=y, a=a, b=b, cluster=cluster)
+    (y, a, b, cluster), index = align(y=y, a=a, b=b, cluster=cluster)
     is_positive = binary_outcome(y, positive)
     first, influence = _area(is_positive, a, "a")
     second, second_influence = _area(is_positive, b, "b")
     influence -= second_influence
-    se, reason = _standard_error(influence, is_positive, cluster_codes(cluster))
-    return BoundedComparison.from_difference(first - second, se, reason=reason)
+    codes, note = find_patients(index, cluster)
+    se, reason = _standard_error(influence, is_positive, codes)
+    return BoundedComparison.from_difference(first - second, se, reason=reason, note=note)
 
 
 def roc_curve(y: Any, score: Any, *, positive: Any = None) -> pd.DataFrame:

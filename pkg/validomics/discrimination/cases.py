@@ -38,9 +38,7 @@ def class_support(is_positive: Flags, patients: NDArray[np.intp] | None) -> Supp
     n0 = len(is_positive) - n1
     if patients is None:
         return Support.of(1 / n1 + 1 / n0, n1**-3 + n0**-3, 1 / min(n1, n0))
-    shares = np.bincount(patients, np.where(is_positive, 1 / n1, 1 / n0))
-    squares = shares * shares
-    return Support.of(float(squares.sum()), float(np.square(squares).sum()), float(shares.max()))
+    return Support.of_shares(np.bincount(patients, np.where(is_positive, 1 / n1, 1 / n0)))
 
 
 def labelled(values: Floats, index: pd.Index | None, name: str) -> Floats | pd.Series:

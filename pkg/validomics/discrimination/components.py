@@ -12,6 +12,7 @@ import pandas as pd
 from validomics._core.components import pair_sums
 from validomics.base.inputs import Floats, align, as_matrix
 from validomics.data.labels import binary_outcome
+from validomics.data.patients import several_samples, shared_patients
 from validomics.discrimination.cases import cases_in_rows, labelled, refuse_missing
 
 
@@ -71,7 +72,7 @@ def variance_components(y: Any, scores: Any, *, positive: Any = None) -> Varianc
         scores: A row for each model, each trained on its own resample; a column for each case.
         positive: The label of the positive class, where the labels do not make it certain.
     """
-    (y, by_case), _ = align(y=y, scores=cases_in_rows(scores, "scores", y))
+    (y, by_case), index = align(y=y, scores=cases_in_rows(scores, "scores", y))
     is_positive = binary_outcome(y, positive)
     values = as_matrix(by_case, "scores", check=False).T
     refuse_missing(np.isnan(values), by_case, "scores")
@@ -85,6 +86,8 @@ def variance_components(y: Any, scores: Any, *, positive: Any = None) -> Varianc
     reason = None
     if min(n1, n0) < 2:
         reason = "a class has only one case"
+    elif (patients := shared_patients(index)) is not None:
+        reason = f"{several_samples(patients)}; keep one of each"
     else:
         # Products of pairs with no case in common, by inclusion and exclusion; outcomes are 2ψ.
         single, same_positive, same_negative = squares

@@ -15,6 +15,7 @@ from validomics.base.estimates import BoundedComparison, Comparison
 from validomics.base.inputs import Floats, align, as_matrix, group_codes, listing
 from validomics.base.pair_interval import FEWEST_DF, PairShare, Support
 from validomics.data.labels import Flags, binary_outcome
+from validomics.data.patients import shared_patients
 from validomics.discrimination.cases import cases_in_rows, class_support, labelled, refuse_missing
 
 _PAIRS_A_TILE = 2**18
@@ -157,6 +158,7 @@ def _prepare(
 ) -> tuple[_Design, list[_Pairs]]:
     matrices = {k: cases_in_rows(v, k, y) for k, v in {"counts": counts, **models}.items()}
     (y, groups, counts, *scores), index = align(y=y, groups=groups, **matrices)
+    groups = shared_patients(index) if groups is None else groups
     design = _design(binary_outcome(y, positive), _as_counts(counts), groups, index)
     return design, [
         _sum_pairs(design, _match_replicates(by_case, counts, name), name)
@@ -197,7 +199,8 @@ def _design(
         split = (counts != counts.take(first_case[codes], axis=1)).any(axis=0)
         if split.any():
             raise ValueError(
-                "the cases of a group must share one count, but counts differs within the groups "
+                "a bootstrap must draw whole patients, so the cases of a group must share one "
+                "count, but counts differs within the groups "
                 + listing(distinct[np.unique(codes[split])])
             )
     has_positive = np.bincount(codes, is_positive) > 0

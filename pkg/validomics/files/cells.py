@@ -99,7 +99,7 @@ def refuse_points_for_thousands(cells: Sequence[str], place: str) -> None:
 
 
 class Thousands:
-    """Among decimal commas, 5.125 may be 5125, or a slip for 5,125; and the same with marks swapped.
+    """Among decimal commas, 5.125 may be 5125, or a slip for 5,125. The reverse holds too.
 
     It is 5125 only where its column or matrix shows grouping: by a 1.234,5, or by whole numbers
     that run up to the grouped ones, as 950 does to 1.234.

@@ -13,6 +13,7 @@ from validomics.base.estimates import Comparison, Estimate
 from validomics.base.inputs import Floats, as_vector
 from validomics.base.pair_interval import PairShare, Support
 from validomics.data.causes import stated_event
+from validomics.data.patients import Patients
 from validomics.risk import measures
 from validomics.risk.inputs import as_risks, at_horizon, yes_or_no
 from validomics.risk.status import Status
@@ -62,8 +63,8 @@ class Brier(Estimate):
         """One row: the score, its 95% interval, the null model's score and the scaled score."""
         return super().to_frame().assign(scaled=self.scaled.estimate)
 
-    def __repr__(self) -> str:
-        return f"{super().__repr__()}; the null model's is {self.null:.4f}"
+    def _figures(self) -> str:
+        return f"{super()._figures()}; the null model's is {self.null:.4f}"
 
 
 def auc_at(
@@ -75,6 +76,7 @@ def auc_at(
     *,
     event_value: Any = None,
     censored: Any = None,
+    cluster: Any = None,
 ) -> AucAt:
     """The chance that a patient with the event by `horizon` has a higher risk than one without.
 
@@ -90,21 +92,25 @@ def auc_at(
             patient who has one of those by the horizon counts as not having the event.
         event_value: Without `cause`, the value that means an event, where that is not plain.
         censored: With `cause`, the value that means censored, if not 0 or a word such as "alive".
+        cluster: The patient of each sample, as for `auc`.
     """
     stated = stated_event(event_value, cause, censored)
-    status, horizon, risk = at_horizon(time, event, horizon, stated, risk=risk)
+    status, patients, horizon, risk = at_horizon(time, event, horizon, stated, cluster, risk=risk)
     area = measures.auc(status, as_vector(risk, "risk", allow_infinite=True))
-    cases, controls = int(status.case.sum()), int(((status.weight > 0) & ~status.case).sum())
+    area = area.by_patient(patients.codes)
+    cases, controls = (
+        patients.number(kind) for kind in (status.case, (status.weight > 0) & ~status.case)
+    )
     alone = min(cases, controls) < 2
     shares = status.weight / np.bincount(status.case, status.weight)[status.case * 1]
-    squares = np.square(shares)
-    support = Support.of(squares.sum(), np.square(squares).sum(), shares.max())
+    support = Support.of_shares(patients.sums(shares))
     return AucAt(
         df=support.df,
         effective_size=support.effective_size,
         estimate=float(area.value),
         se=math.nan if alone else float(area.se),
         reason="there is only one case or one control" if alone else None,
+        note=patients.note,
         horizon=horizon,
         cases=cases,
         controls=controls,
@@ -112,15 +118,17 @@ def auc_at(
     )
 
 
-def brier(y: Any, p: Any, *, positive: Any = None) -> Brier:
+def brier(y: Any, p: Any, *, positive: Any = None, cluster: Any = None) -> Brier:
     """The Brier score of probabilities for a yes/no outcome.
 
     Args:
         y: The class of each case.
         p: Each case's probability of the positive class.
         positive: The label of the positive class, where the labels do not make it certain.
+        cluster: The patient of each case, as for `auc`.
     """
-    return _brier(*yes_or_no(y, p, positive), None)
+    status, patients, p = yes_or_no(y, positive, cluster, p=p)
+    return _brier(status, patients, as_risks(p, "p"), None)
 
 
 def brier_at(
@@ -132,22 +140,27 @@ def brier_at(
     *,
     event_value: Any = None,
     censored: Any = None,
+    cluster: Any = None,
 ) -> Brier:
     """The Brier score of each patient's `probability` of the event (not of survival) by `horizon`.
 
     The other arguments are those of `auc_at`.
     """
     stated = stated_event(event_value, cause, censored)
-    status, horizon, risks = at_horizon(time, event, horizon, stated, probability=probability)
-    return _brier(status, as_risks(risks, "probability"), horizon)
+    status, patients, horizon, risks = at_horizon(
+        time, event, horizon, stated, cluster, probability=probability
+    )
+    return _brier(status, patients, as_risks(risks, "probability"), horizon)
 
 
-def _brier(status: Status, risks: Floats, horizon: float | None) -> Brier:
-    score, null = measures.brier(status, risks), measures.null_brier(status)
+def _brier(status: Status, patients: Patients, risks: Floats, horizon: float | None) -> Brier:
+    score = measures.brier(status, risks).by_patient(patients.codes)
+    null = measures.null_brier(status).by_patient(patients.codes)
     gap, ratio = score.less(null), score.over(null)
     return Brier(
         estimate=float(score.value),
         se=float(score.se),
+        note=patients.note,
         null=float(null.value),
         against_null=Comparison.from_difference(float(gap.value), float(gap.se)),
         scaled=Estimate(estimate=float(1 - ratio.value), se=float(ratio.se)),

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from validomics.base.estimates import Estimate, Interval, critical_value
+from validomics.base.estimates import Estimate, Interval, critical_value, with_note
 from validomics.base.inputs import Codes, Floats
 from validomics.data.causes import stated_event
+from validomics.data.patients import Patients
 from validomics.risk import measures
 from validomics.risk.inputs import as_risks, at_horizon, yes_or_no
 from validomics.risk.pooling import Errors, fixed_errors, limits, wilson
@@ -57,6 +58,7 @@ class CalibrationCheck:
         curve: The `observed` share at each `predicted` risk by a spline, with a 95% band.
         groups: The same in fifths of the risks, or in tenths from 100 events on.
         horizon: The time by which the event counts, for a survival outcome.
+        note: What was inferred about the input, if anything was.
     """
 
     observed: float
@@ -67,6 +69,7 @@ class CalibrationCheck:
     curve: pd.DataFrame
     groups: pd.DataFrame
     horizon: float | None = None
+    note: str | None = None
 
     @property
     def faults(self) -> tuple[str, ...]:
@@ -121,7 +124,7 @@ class CalibrationCheck:
         return plot_calibration(self)
 
     def __repr__(self) -> str:
-        return self.answer
+        return with_note(self.answer, self.note)
 
 
 def _is_off(figure: Estimate) -> bool:
@@ -130,13 +133,13 @@ def _is_off(figure: Estimate) -> bool:
     return (low > 1 or high < 1) and abs(figure.estimate - 1) > _NEGLIGIBLE
 
 
-def calibration(y: Any, p: Any, *, positive: Any = None) -> CalibrationCheck:
+def calibration(y: Any, p: Any, *, positive: Any = None, cluster: Any = None) -> CalibrationCheck:
     """The calibration of probabilities for a yes/no outcome. The arguments are those of `brier`.
 
     The slope, intercept and curve are logistic regressions, with sandwich standard errors.
     """
-    status, risks = yes_or_no(y, p, positive)
-    return check_calibration(status, risks[None])
+    status, patients, p = yes_or_no(y, positive, cluster, p=p)
+    return _of_fixed_risks(status, patients, as_risks(p, "p"), None)
 
 
 def calibration_at(
@@ -148,22 +151,29 @@ def calibration_at(
     *,
     event_value: Any = None,
     censored: Any = None,
+    cluster: Any = None,
 ) -> CalibrationCheck:
     """The calibration of risks by `horizon`. The arguments are those of `brier_at`.
 
     It is `calibration` of the outcome at the horizon, under the censoring weights of `auc_at`.
     """
     stated = stated_event(event_value, cause, censored)
-    status, horizon, risks = at_horizon(time, event, horizon, stated, probability=probability)
-    return check_calibration(status, as_risks(risks, "probability")[None], horizon)
+    status, patients, horizon, risks = at_horizon(
+        time, event, horizon, stated, cluster, probability=probability
+    )
+    return _of_fixed_risks(status, patients, as_risks(risks, "probability"), horizon)
+
+
+def _of_fixed_risks(
+    status: Status, patients: Patients, risks: Floats, horizon: float | None
+) -> CalibrationCheck:
+    errors = fixed_errors(patients.codes)
+    check = check_calibration(status, risks[None], horizon, patients.codes, errors)
+    return replace(check, note=patients.note)
 
 
 def check_calibration(
-    status: Status,
-    risks: Floats,
-    horizon: float | None = None,
-    patients: Codes | None = None,
-    errors: Errors = fixed_errors,
+    status: Status, risks: Floats, horizon: float | None, patients: Codes | None, errors: Errors
 ) -> CalibrationCheck:
     """For checked risks, with a row for each repeat of cross-validation."""
 

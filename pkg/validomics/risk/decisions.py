@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from validomics.base.estimates import with_note
 from validomics.base.inputs import Floats, as_vector
 from validomics.data.causes import stated_event
+from validomics.data.patients import Patients
 from validomics.risk import measures
 from validomics.risk.inputs import as_risks, at_horizon, yes_or_no
 from validomics.risk.pooling import Errors, fixed_errors, limits
@@ -34,10 +36,12 @@ class DecisionCurve:
             `treat_all` and `treat_none`; the `gain` over the better of those two, with its
             interval; and the share `treated`.
         horizon: The time by which the event counts, for a survival outcome.
+        note: What was inferred about the input, if anything was.
     """
 
     table: pd.DataFrame
     horizon: float | None = None
+    note: str | None = None
 
     @property
     def verdict(self) -> str:
@@ -66,7 +70,7 @@ class DecisionCurve:
         return plot_decisions(self)
 
     def __repr__(self) -> str:
-        return self.answer
+        return with_note(self.answer, self.note)
 
     def _widest(self, passed: pd.Series) -> str:
         thresholds = self.table["threshold"].to_numpy()
@@ -82,7 +86,9 @@ class DecisionCurve:
         return f"at thresholds from {100 * low:.3g}% to {100 * high:.3g}%"
 
 
-def net_benefit(y: Any, p: Any, thresholds: Any = None, *, positive: Any = None) -> DecisionCurve:
+def net_benefit(
+    y: Any, p: Any, thresholds: Any = None, *, positive: Any = None, cluster: Any = None
+) -> DecisionCurve:
     """The decision curve of probabilities for a yes/no outcome.
 
     Args:
@@ -90,9 +96,10 @@ def net_benefit(y: Any, p: Any, thresholds: Any = None, *, positive: Any = None)
         p: Each case's probability of the positive class.
         thresholds: The risks from which treatment is worth its harm; by default 1% to 99%.
         positive: The label of the positive class, where the labels do not make it certain.
+        cluster: The patient of each case, as for `auc`.
     """
-    status, risks = yes_or_no(y, p, positive)
-    return decision_curve(status, risks[None], as_thresholds(thresholds))
+    status, patients, p = yes_or_no(y, positive, cluster, p=p)
+    return _of_fixed_risks(status, patients, as_risks(p, "p"), thresholds, None)
 
 
 def net_benefit_at(
@@ -105,12 +112,22 @@ def net_benefit_at(
     thresholds: Any = None,
     event_value: Any = None,
     censored: Any = None,
+    cluster: Any = None,
 ) -> DecisionCurve:
     """The decision curve of risks by `horizon`. The arguments: see `brier_at` and `net_benefit`."""
     stated = stated_event(event_value, cause, censored)
-    status, horizon, risks = at_horizon(time, event, horizon, stated, probability=probability)
-    checked = as_risks(risks, "probability")[None]
-    return decision_curve(status, checked, as_thresholds(thresholds), horizon)
+    status, patients, horizon, risks = at_horizon(
+        time, event, horizon, stated, cluster, probability=probability
+    )
+    return _of_fixed_risks(status, patients, as_risks(risks, "probability"), thresholds, horizon)
+
+
+def _of_fixed_risks(
+    status: Status, patients: Patients, risks: Floats, thresholds: Any, horizon: float | None
+) -> DecisionCurve:
+    errors = fixed_errors(patients.codes)
+    curve = decision_curve(status, risks[None], as_thresholds(thresholds), horizon, errors)
+    return replace(curve, note=patients.note)
 
 
 def as_thresholds(thresholds: Any) -> Floats:
@@ -124,11 +141,7 @@ def as_thresholds(thresholds: Any) -> Floats:
 
 
 def decision_curve(
-    status: Status,
-    risks: Floats,
-    thresholds: Floats = THRESHOLDS,
-    horizon: float | None = None,
-    errors: Errors = fixed_errors,
+    status: Status, risks: Floats, thresholds: Floats, horizon: float | None, errors: Errors
 ) -> DecisionCurve:
     """For checked risks, with a row for each repeat of cross-validation."""
     count = risks.shape[1]

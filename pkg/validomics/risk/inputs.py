@@ -5,10 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from validomics.base.inputs import Floats, align, as_vector, place
 from validomics.data.causes import event_causes
 from validomics.data.labels import binary_outcome
+from validomics.data.patients import Patients, find_patients
 from validomics.data.times import follow_up_times, is_duration
 from validomics.risk.horizons import as_horizons, require_event
 from validomics.risk.status import Status
@@ -26,21 +28,32 @@ def as_risks(values: Any, name: str) -> Floats:
     return risks
 
 
-def yes_or_no(y: Any, p: Any, positive: Any) -> tuple[Status, Floats]:
-    """A checked yes/no outcome and its probabilities."""
-    (y, p), _ = align(y=y, p=p)
-    return Status.known(binary_outcome(y, positive)), as_risks(p, "p")
+def yes_or_no(
+    y: Any, positive: Any, cluster: Any, **prediction: Any
+) -> tuple[Status, Patients, Any]:
+    """A checked yes/no outcome, its patients, and the one prediction in the same order."""
+    (y, aligned, cluster), index = align(y=y, **prediction, cluster=cluster)
+    return Status.known(binary_outcome(y, positive)), _patients(index, cluster), aligned
 
 
 def at_horizon(
-    time: Any, event: Any, horizon: Any, stated: Any, **prediction: Any
-) -> tuple[Status, float, Any]:
-    """A checked outcome, its horizon, and the one prediction in the same order."""
-    (time, event, aligned), _ = align(time=time, event=event, **prediction)
+    time: Any, event: Any, horizon: Any, stated: Any, cluster: Any, **prediction: Any
+) -> tuple[Status, Patients, float, Any]:
+    """A checked outcome, its patients and horizon, and the one prediction in the same order."""
+    (time, event, aligned, cluster), index = align(
+        time=time, event=event, **prediction, cluster=cluster
+    )
     if np.ndim(horizon):
         raise ValueError(f"horizon must be one time; got {horizon!r}")
     times = follow_up_times(time)
     (limit,) = as_horizons(horizon, is_duration(time), times.max(initial=0))
     causes = event_causes(event, stated)
     require_event(times, causes == 1, limit)
-    return Status.at(times, causes, limit), float(limit), aligned
+    return Status.at(times, causes, limit), _patients(index, cluster), float(limit), aligned
+
+
+def _patients(index: pd.Index | None, cluster: Any) -> Patients:
+    patients = find_patients(index, cluster)
+    if patients.codes is not None and not patients.codes.any():
+        raise ValueError("all the samples are one patient's, so their uncertainty is unknown")
+    return patients

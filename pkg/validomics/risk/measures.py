@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from validomics._core.risk import weight_below
-from validomics.base.inputs import Floats
+from validomics.base.inputs import Codes, Floats
 from validomics.data.labels import Flags
 from validomics.risk.regression import fit_logistic
 from validomics.risk.status import Status
@@ -30,6 +30,14 @@ class Measured(NamedTuple):
     def se(self) -> Floats:
         count = self.influence.shape[-1]
         return np.sqrt(np.square(self.influence).sum(axis=-1) * count / max(count - 1, 1))
+
+    def by_patient(self, patients: Codes | None) -> Measured:
+        """With the influences of each patient's samples summed."""
+        if patients is None:
+            return self
+        rows = self.influence.reshape(-1, len(patients))
+        sums = np.array([np.bincount(patients, row) for row in rows])
+        return Measured(self.value, sums.reshape(*self.influence.shape[:-1], -1))
 
     def less(self, other: Measured) -> Measured:
         return Measured(self.value - other.value, self.influence - other.influence)

@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 from validomics.base.estimates import Estimate, Interval, critical_value
-from validomics.base.inputs import Floats
+from validomics.base.inputs import Codes, Floats
 from validomics.risk.measures import Measured
 
 # From repeat × figure values, figure × sample influences and whether higher is better, to the
@@ -17,9 +17,11 @@ from validomics.risk.measures import Measured
 Errors = Callable[[Floats, Floats, bool | None], Floats]
 
 
-def fixed_errors(values: Floats, influence: Floats, higher_is_better: bool | None) -> Floats:
-    """For one set of risks, of independent patients."""
-    return np.tile(Measured(values, influence).se, (2, 1))
+def fixed_errors(patients: Codes | None) -> Errors:
+    """For one set of risks."""
+    return lambda values, influence, _: np.tile(
+        Measured(values, influence).by_patient(patients).se, (2, 1)
+    )
 
 
 def limits(middle: Floats, errors: Floats) -> Floats:

@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from validomics.base.inputs import Floats, align, as_vector
+from validomics.base.inputs import as_vector
 from validomics.base.pair_interval import PairShare
-from validomics.data.labels import binary_outcome
 from validomics.discrimination.auc import roc_curve
 from validomics.discrimination.cases import class_support
 from validomics.risk import measures
+from validomics.risk.inputs import yes_or_no
 from validomics.risk.pooling import wilson
-from validomics.risk.status import Status
 
 if TYPE_CHECKING:
     from validomics.reporting.figures import Plot
@@ -43,19 +42,23 @@ class PrecisionRecall(PairShare):
         return plot_precision_recall(self)
 
 
-def precision_recall(y: Any, score: Any, *, positive: Any = None) -> PrecisionRecall:
+def precision_recall(
+    y: Any, score: Any, *, positive: Any = None, cluster: Any = None
+) -> PrecisionRecall:
     """The precision-recall curve and the area under its steps. The arguments are those of `auc`."""
-    status, scores = _checked(y, score, positive)
-    area = measures.average_precision(status, scores)
+    status, patients, score = yes_or_no(y, positive, cluster, score=score)
+    scores = as_vector(score, "score", allow_infinite=True)
+    area = measures.average_precision(status, scores).by_patient(patients.codes)
     threshold, false_rate, recall = roc_curve(status.case, scores).to_numpy()[1:].T
     true, false = recall * status.share, false_rate * (1 - status.share)
     curve = {"threshold": threshold, "recall": recall, "precision": true / (true + false)}
-    support = class_support(status.case, None)
-    alone = status.case.sum() < 2
+    support = class_support(status.case, patients.codes)
+    alone = patients.number(status.case) < 2
     return PrecisionRecall(
         estimate=float(area.value),
         se=math.nan if alone else float(area.se),
         reason="there is only one positive case" if alone else None,
+        note=patients.note,
         df=support.df,
         effective_size=support.effective_size,
         prevalence=status.share,
@@ -64,7 +67,7 @@ def precision_recall(y: Any, score: Any, *, positive: Any = None) -> PrecisionRe
 
 
 def predictive_values(
-    y: Any, score: Any, threshold: float, *, positive: Any = None
+    y: Any, score: Any, threshold: float, *, positive: Any = None, cluster: Any = None
 ) -> pd.DataFrame:
     """Sensitivity, specificity, PPV and NPV of calling a case positive from `threshold` up.
 
@@ -72,26 +75,26 @@ def predictive_values(
     arguments are those of `auc`.
 
     Returns:
-        For each measure, the `estimate`, Wilson's 95% interval, and the `right` calls `of` all.
+        For each measure, the `estimate`, Wilson's 95% interval, the `right` calls `of` all, and
+        the number of `patients` that those are of.
     """
-    status, scores = _checked(y, score, positive)
+    status, patients, score = yes_or_no(y, positive, cluster, score=score)
+    scores = as_vector(score, "score", allow_infinite=True)
     (cut,) = as_vector([threshold], "threshold")
     case, called = status.case, scores >= cut
     among = {"sensitivity": case, "specificity": ~case, "ppv": called, "npv": ~called}
     members = np.array(list(among.values()))
     right, total = (members & (called == case)).sum(axis=1), members.sum(axis=1)
     size = np.where(total > 0, total, np.nan)
-    low, high = wilson(right / size, size)
+    # A patient's samples are taken to agree, which can only widen the interval.
+    squares = np.array([np.square(patients.sums(row)).sum() for row in members])
+    low, high = wilson(right / size, size * (size / squares))
     columns = {
         "estimate": right / size,
         "ci_low": low,
         "ci_high": high,
         "right": right,
         "of": total,
+        "patients": [patients.number(row) for row in members],
     }
     return pd.DataFrame(columns, pd.Index(list(among), name="measure"))
-
-
-def _checked(y: Any, score: Any, positive: Any) -> tuple[Status, Floats]:
-    (y, score), _ = align(y=y, score=score)
-    return Status.known(binary_outcome(y, positive)), as_vector(score, "score", allow_infinite=True)

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from validomics._core.concordance_order import sort_columns
 from validomics.base.estimates import BoundedComparison, Comparison
 from validomics.base.inputs import Floats, align, as_matrix, require_finite
-from validomics.base.pair_interval import PairShare, Support, cluster_codes
+from validomics.base.pair_interval import PairShare, Support
 from validomics.base.parallel import map_in_order
+from validomics.data.patients import find_patients
 from validomics.survival.follow_up import Entries, make_timeline, sorted_vector
 
 Result = TypeVar("Result")
@@ -79,19 +80,20 @@ def concordance(
             event is not comparable with a censoring at the same time.
         strata: Labels. Only patients with the same label are compared.
         weights: Case weights. A pair weighs their product.
-        cluster: Labels of patients who are not independent. They change only the SE.
+        cluster: Labels of patients who are not independent. They change only the SE. By
+            default, the patient that a barcode or a repeated ID names.
         horizon: Events after this time start no pair.
         event_value: The value of `event` that means an event, where the coding is not plain.
 
     Returns:
         The index. It is NaN, with a `reason`, if no pair is comparable.
     """
-    (time, event, risk, strata, weights, cluster), _ = align(
+    (time, event, risk, strata, weights, cluster), index = align(
         time=time, event=event, risk=risk, strata=strata, weights=weights, cluster=cluster
     )
     timeline = make_timeline(time, event, method, strata, weights, horizon, event_value)
     estimate, influence, variance, counts = timeline.fit(sorted_risk(risk, "risk"), 0)
-    codes = cluster_codes(cluster)
+    codes, note = find_patients(index, cluster)
     se, reason = _standard_error(estimate, influence, variance, codes)
     support = Support.of(*timeline.share_moments(codes))
     return Concordance(
@@ -100,6 +102,7 @@ def concordance(
         df=support.df,
         effective_size=support.effective_size,
         reason=reason,
+        note=note,
         method=method,
         concordant=counts[0],
         discordant=counts[1],
@@ -128,17 +131,16 @@ def compare_concordance(
     The variance is the sum of squared differences between the two models' influence values,
     which allows for their correlation. The other arguments are those of `concordance`.
     """
-    (time, event, a, b, strata, weights, cluster), _ = align(
+    (time, event, a, b, strata, weights, cluster), index = align(
         time=time, event=event, a=a, b=b, strata=strata, weights=weights, cluster=cluster
     )
     timeline = make_timeline(time, event, method, strata, weights, horizon, event_value)
     first, influence, _, _ = timeline.fit(sorted_risk(a, "a"), 0)
     second, other_influence, _, _ = timeline.fit(sorted_risk(b, "b"), 0)
     influence -= other_influence
-    se, reason = _standard_error(
-        first, influence, float(influence @ influence), cluster_codes(cluster)
-    )
-    return BoundedComparison.from_difference(first - second, se, reason=reason)
+    codes, note = find_patients(index, cluster)
+    se, reason = _standard_error(first, influence, float(influence @ influence), codes)
+    return BoundedComparison.from_difference(first - second, se, reason=reason, note=note)
 
 
 def column_concordance(

@@ -76,3 +76,29 @@ test_that("kappa's table has the first rater in rows", {
   b <- c("x", "y", "y", "y")
   expect_equal(vo_cohen_kappa(a, factor(b))$table, table(a, b))
 })
+
+test_that("a patient's vials count once, wherever their barcodes are", {
+  set.seed(1)
+  patient <- rep(1:40, 2)
+  sheet <- data.frame(p = runif(40), time = rexp(40), y = rep(0:1, 20))[patient, ]
+  rownames(sheet) <- sprintf("TCGA.AB.%d.01%s", 1000 + patient, rep(c("A", "B"), each = 40))
+  named <- stats::setNames(sheet$p, rownames(sheet))
+  stated <- vo_auc(sheet$y, sheet$p, cluster = patient)$se
+  expect_gt(stated, 1.3 * vo_auc(sheet$y, sheet$p)$se)
+  expect_equal(vo_auc(sheet$y, named)$se, stated)
+  expect_equal(vo_auc(y ~ p, sheet)$se, stated)
+  expect_output(print(vo_compare_auc(sheet$y, named, sheet$time)), "80 samples are of 40 patients")
+  expect_equal(vo_brier(sheet$y, named)$se, vo_brier(y ~ p, sheet[1:40, ])$se)
+  expect_equal(vo_brier(y ~ p + cluster(patient), sheet)$se, vo_brier(sheet$y, named)$se)
+
+  skip_if_not_installed("survival")
+  fit <- survival::coxph(survival::Surv(time, y) ~ p, sheet)
+  theirs <- sqrt(survival::concordance(fit, cluster = patient)$var)
+  expect_equal(vo_concordance(fit)$se, theirs)
+  expect_equal(vo_concordance(sheet$time, sheet$y, named * coef(fit))$se, theirs)
+})
+
+test_that("the names that a lookup leaves are no patients", {
+  y <- c(no = 0, yes = 1)[rep(c("no", "yes"), 10)]
+  expect_equal(vo_auc(y, sin(1:20))$se, vo_auc(unname(y), sin(1:20))$se)
+})

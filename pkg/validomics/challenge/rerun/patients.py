@@ -16,7 +16,7 @@ from validomics.challenge.phases import TRAINING_NAMES, phase_members
 from validomics.data import cohort, leaks
 from validomics.data.copies import same_samples
 from validomics.data.labels import Flags, label_key
-from validomics.data.overlap import barcode_patients
+from validomics.data.patients import barcode_patients
 
 Rows = NDArray[np.intp]
 MATRICES = ("expression", "copy_number")
@@ -144,7 +144,7 @@ def _features(kept: cohort.Cohort, name: str) -> pd.DataFrame | None:
 
 def _groups(tables: dict[str, pd.DataFrame | None], index: pd.Index, sets: Rows) -> Rows:
     """A sample in two sets would show an entry an outcome that it is scored on."""
-    groups = pd.factorize(pd.Index(barcode_patients(index)))[0]
+    groups = pd.factorize(barcode_patients(index))[0]
     if (matrix := next((tables[n] for n in MATRICES if tables[n] is not None), None)) is not None:
         for first, second in same_samples([matrix.to_numpy()]):
             groups[groups == groups[second]] = groups[first]

@@ -13,6 +13,7 @@ from validomics.base.containers import as_labelled
 from validomics.base.inputs import Floats, align, as_count, group_codes
 from validomics.data.dataset import by_feature
 from validomics.data.outcomes import BinaryOutcome
+from validomics.data.patients import shared_patients
 from validomics.data.protection import refuse_protected_outcome
 from validomics.data.splits import Stream, generator, inner_folds
 from validomics.learners.grid.engine import Engine
@@ -54,7 +55,8 @@ class SignatureClassifier(ClassifierMixin, BaseEstimator):
         """Fit to samples in rows. The samples of a group stay together in the inner folds."""
         refuse_protected_outcome(X, y)
         if hasattr(X := as_labelled(X), "iloc"):
-            (X, y, groups), _ = align(X=X, y=y, groups=groups)
+            (X, y, groups), ids = align(X=X, y=y, groups=groups)
+            groups = shared_patients(ids) if groups is None else groups
         X, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
         check_classification_targets(y)
         self.classes_, classes = np.unique(y, return_inverse=True)

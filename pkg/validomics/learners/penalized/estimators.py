@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from validomics.base.inputs import Floats, align, as_count, group_codes
 from validomics.data.labels import Flags
+from validomics.data.patients import shared_patients
 from validomics.data.protection import refuse_protected_outcome
 from validomics.data.splits import Stream, fold_weights, generator
 from validomics.learners.penalized.centroids import fit_centroids
@@ -66,7 +67,8 @@ class _Linear(BaseEstimator):
     def _checked(self, X: Any, y: Any, groups: Any) -> tuple[Floats, Any, Any, pd.Index]:
         refuse_protected_outcome(X, y)
         if hasattr(X, "iloc"):
-            (X, y, groups), _ = align(X=X, y=y, groups=groups)
+            (X, y, groups), ids = align(X=X, y=y, groups=groups)
+            groups = shared_patients(ids) if groups is None else groups
         matrix, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
         (_, groups), _ = align(y=y, groups=groups)
         names = X.columns if isinstance(X, pd.DataFrame) else pd.RangeIndex(matrix.shape[1])
