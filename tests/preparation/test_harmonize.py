@@ -97,8 +97,9 @@ def confounded(count):
 
 
 def is_refused(values, y, batches):
+    known = [] if batches is None else [batches]
     try:
-        refuse_adjusted_for_outcome(values, BinaryOutcome.read({"y": y}, "", None, None), batches)
+        refuse_adjusted_for_outcome(values, BinaryOutcome.read({"y": y}, "", None, None), known)
     except ValueError as error:
         assert "outcome protected" in str(error)
         return True
@@ -106,13 +107,17 @@ def is_refused(values, y, batches):
 
 
 @pytest.mark.parametrize(("count", "effect"), DESIGNS)
-def test_a_protected_outcome_is_recognised_and_a_blind_adjustment_is_not(count, effect, sva):
+@pytest.mark.parametrize("named", [True, False])
+def test_a_protected_outcome_is_recognised_and_a_blind_adjustment_is_not(count, effect, named, sva):
     batches, y = confounded(count)
     values = batched(1, 300, batches, effect)
-    assert is_refused(sva[count, effect, "told"].round(3), y, batches)
+    kept = snm(values.T, y.astype(str), batches.astype(str)).normalized
+    batches = batches if named else None
+    # With eight batches that never differed, ComBat changes too little to show where they are.
+    if named or effect or count < 8:
+        assert is_refused(sva[count, effect, "told"].round(3), y, batches)
     assert not is_refused(sva[count, effect, "blind"], y, batches)
     assert not is_refused(values, y, batches)
-    kept = snm(values.T, y.astype(str), batches.astype(str)).normalized
     assert is_refused(np.asarray(kept).T.round(3), y, batches)
 
 
@@ -121,6 +126,6 @@ def test_honest_signal_is_never_taken_for_protection(seed):
     (batches, y), random = confounded(2 + 2 * (seed % 2)), np.random.default_rng(seed)
     values = batched(seed, 300, batches, effect=0) + random.normal(size=(300, 1)) * y
     values += random.normal(0, 2, (300, 1)) * random.normal(size=80)
-    assert not is_refused(values, y, batches)
-    for kind in (Standardized, ComBat):
-        assert not is_refused(adjust(kind, values, np.ones(80), Origins(batches)), y, batches)
+    blind = [adjust(kind, values, np.ones(80), Origins(batches)) for kind in (Standardized, ComBat)]
+    for matrix in values, *blind:
+        assert not is_refused(matrix, y, batches) and not is_refused(matrix, y, None)

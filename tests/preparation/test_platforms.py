@@ -7,6 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import validomics as vo
 from validomics.arrays.snm import snm
+from validomics.data.adjustment import refuse_adjusted_for_outcome
+from validomics.data.outcomes import BinaryOutcome
 
 DLDA = {"selectors": ["welch"], "classifiers": ["dlda"], "sizes": [14], "bootstraps": 0}
 QUICK = DLDA | {"repeats": 2, "n_jobs": 1}
@@ -249,12 +251,23 @@ def test_batches_are_adjusted_in_the_folds_and_not_beforehand():
     assert vo.study(X, y, batches=batch, harmonize="combat", **QUICK).estimate().estimate < 0.62
     protected = np.asarray(snm(X, y.astype(str), batch.astype(str)).normalized).round(4)
     for known in (
+        {},
         {"batches": batch},
         {"cohorts": batch},
         {"covariates": pd.DataFrame({"batch": batch})},
     ):
         with pytest.raises(ValueError, match="with the outcome protected"):
             vo.study(protected, y, **known, **QUICK)
+        with pytest.raises(ValueError, match="with the outcome protected"):
+            vo.study(np.rint(2 ** (protected + 8)), y, **known, **QUICK)
+
+
+def test_no_public_cohort_is_taken_for_a_protected_one(real):
+    for name in "bladder_stage", "breast_er3", "cervical_counts", "hapmap_counts", "ovarian_os3":
+        X, _ = real(name)
+        for gene in range(0, 100, 20):
+            y = BinaryOutcome("y", (X.iloc[:, gene].rank(method="first") > len(X) / 2).to_numpy())
+            refuse_adjusted_for_outcome(X.to_numpy(float).T, y, linear="counts" in name)
 
 
 def test_probe_sets_and_versioned_ids_become_genes(sites):

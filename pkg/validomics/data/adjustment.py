@@ -8,39 +8,62 @@ the first to zero.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from itertools import chain
+
 import numpy as np
 
-from validomics.base.inputs import Floats
+from validomics.base.inputs import Codes, Floats
 from validomics.data.outcomes import Outcome
-from validomics.data.splits import Codes
+from validomics.data.removed_batches import features_wanted, removed_batches
 
 _FEATURES = 2000
 _MIN_FEATURES = 20
 _SHUFFLES = 999
 
 
-def refuse_adjusted_for_outcome(values: Floats, outcome: Outcome, batches: Codes) -> None:
+def refuse_adjusted_for_outcome(
+    values: Floats, outcome: Outcome, known: Iterable[Codes] = (), linear: bool = False
+) -> None:
     """Raise ValueError if batches were removed from features × samples with the outcome kept.
 
     Args:
-        values: One cohort, on a log scale.
+        values: One cohort.
         outcome: Its outcome. Of survival, the event is what can be protected.
-        batches: Each sample's batch.
+        known: Each sample's batch, by every variable that may have been removed. Others are
+            looked for in the values.
+        linear: Whether the values are counts or the like, and not logs.
     """
     terms = outcome.response
     if outcome.kind != "continuous":
         terms = (outcome.strata[:, None] == np.unique(outcome.strata)[1:]).astype(float)
-    if any(_protected(values, terms, column, batches) for column in range(terms.shape[1])):
-        raise ValueError(
-            "this matrix was adjusted for batch with the outcome protected, as snm and ComBat do "
-            "when it is among their variables: within a class, its batches differ by less than "
-            "chance allows. Held-out samples carry their own labels, so every estimate would be "
-            "too good. Give the unadjusted values with the batches, and set harmonize to 'combat' "
-            "to adjust them inside the folds"
-        )
+    part = _complete_logs(values, linear)
+    for batches in chain(known, removed_batches(part, terms)):
+        if any(_protected(part, terms, column, batches) for column in range(terms.shape[1])):
+            raise ValueError(
+                "this matrix was adjusted for batch with the outcome protected, as snm and ComBat "
+                f"do when it is among their variables: within a class, {len(np.unique(batches)):,} "
+                "batches of samples differ by less than chance allows. Held-out samples carry "
+                "their own labels, so every estimate would be too good. Give the unadjusted values "
+                "with the batches, and set harmonize to 'combat' to adjust them inside the folds"
+            )
 
 
-def _protected(values: Floats, outcome: Floats, column: int, batches: Codes) -> bool:
+def _complete_logs(values: Floats, linear: bool) -> Floats:
+    """Enough features that vary and have no gap, from all over the matrix."""
+    wanted = max(_FEATURES, features_wanted(values.shape[1])) * (1 + linear)
+    part = values[:: max(len(values) // wanted, 1)]
+    part = part[np.ptp(part, axis=1) > 0]
+    if not linear or not len(part):
+        return part
+    # Rounding and zeros hide the adjustment in faint genes, and depth is no part of it.
+    logs = np.log2(np.maximum(part, 0) + 0.5)
+    levels = logs.mean(axis=1)
+    logs = logs[levels >= np.median(levels)]
+    return logs - logs.mean(axis=0)
+
+
+def _protected(part: Floats, outcome: Floats, column: int, batches: Codes) -> bool:
     batches = np.unique(batches, return_inverse=True)[1]
     y = outcome[:, column] - outcome[:, column].mean()
     between = (np.bincount(batches, y) / np.bincount(batches))[batches]
@@ -48,8 +71,6 @@ def _protected(values: Floats, outcome: Floats, column: int, batches: Codes) -> 
     # With batches balanced for the outcome, protecting it changes nothing.
     if not 0.005 * (y @ y) < between @ between < 0.999 * (y @ y):
         return False
-    part = values[:: max(len(values) // _FEATURES, 1)]
-    part = part[np.ptp(part, axis=1) > 0]  # which also leaves out features with gaps
     basis = np.linalg.qr(np.column_stack([np.ones(len(y)), outcome]))[0]
     residuals = part - part @ basis @ basis.T
     spreads = np.linalg.norm(residuals, axis=1)

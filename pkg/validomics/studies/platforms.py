@@ -42,11 +42,9 @@ def assemble(
         pairs = zip(cohorts, tables, strict=True)
         cohorts = [replace(c, parts=c.parts | {"expression": table}) for c, table in pairs]
     data = make_dataset(cohorts, log2=log2, treatment=treatment)
-    if len(data.features) and data.treatment.scale == "log":
-        for batches in _known_batches(data):
-            refuse_adjusted_for_outcome(
-                data.genes[:, : len(batches)], data.training.outcome, batches
-            )
+    if len(data.features):
+        genes, linear = data.genes[:, : len(data.training.rows)], data.treatment.scale != "log"
+        refuse_adjusted_for_outcome(genes, data.training.outcome, _known_batches(data), linear)
     if gene_map is None:
         return data
     return replace(data, gene_map=gene_map, methods=(*notes, *data.methods))

@@ -1,0 +1,79 @@
+"""The batches that were removed from a matrix, found from its values where nobody named them.
+
+Removing k batches leaves k − 1 contrasts of the samples in which hardly any feature varies. Each is
+constant within a batch, apart from a multiple of whatever outcome the adjustment protected.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from validomics.base.inputs import Codes, Floats
+
+_FEWEST_SAMPLES, _MOST_SAMPLES = 24, 3000  # the work grows with the cube
+_MOST_BATCHES = 60
+# Set so that no honest subset of the public cohorts was refused.
+_GAP, _UNEXPLAINED = 0.7, 0.25
+
+
+def features_wanted(samples: int) -> int:
+    """Enough to show a gap above the quiet contrasts."""
+    return 3 * samples if samples <= _MOST_SAMPLES else 0
+
+
+def removed_batches(values: Floats, terms: Floats) -> Iterator[Codes]:
+    """Each way of dividing the samples into batches that explains their quietest contrasts.
+
+    Args:
+        values: Features × samples, without gaps. With fewer features than samples, every matrix
+            has such contrasts, and nothing is found.
+        terms: Samples × the outcome's columns.
+    """
+    from scipy.linalg import cholesky, eigh, lapack
+
+    features, n = values.shape
+    if not _FEWEST_SAMPLES <= n <= _MOST_SAMPLES or features < 1.2 * n:
+        return
+    values = values - values.mean(axis=1, keepdims=True)
+    values = (values / np.linalg.norm(values, axis=1, keepdims=True)).astype(np.float32)
+    products = values.T @ values
+    usual = np.median(np.diag(products))
+    products += 10 * usual / n  # which lifts the contrast that centring removed
+    # In units of each sample's own noise, or the quietest contrasts would be of the best arrays.
+    root = cholesky(products + usual / 10 * np.eye(n, dtype=np.float32))
+    scale = np.linalg.norm(lapack.strtri(root)[0], axis=1)
+    sizes, vectors = eigh(
+        products * scale * scale[:, None], subset_by_index=(0, min(n // 4, _MOST_BATCHES))
+    )
+    sizes = np.maximum(sizes, 1e-3)  # below it is rounding
+    for count in np.flatnonzero(sizes[:-1] < _GAP * sizes[1:]) + 1:
+        contrasts = np.linalg.qr(vectors[:, :count].astype(float) * scale[:, None])[0]
+        if (batches := _clusters(contrasts, terms - terms.mean(axis=0))) is not None:
+            yield batches
+
+
+def _clusters(contrasts: Floats, terms: Floats) -> Codes | None:
+    """One batch more than there are contrasts, or None if they do not follow any."""
+    from scipy.cluster.hierarchy import fcluster, ward
+
+    (n, count), width = contrasts.shape, terms.shape[1]
+    # If v + βy is constant within batches, so is its square: v² regresses on vy with slope −2β.
+    span = np.column_stack([np.ones(n), contrasts, terms, terms**2])
+    slopes = np.column_stack(
+        [_fit(np.column_stack([terms * v[:, None], span]), v**2)[:width] / -2 for v in contrasts.T]
+    )
+    for _ in range(3):
+        batches = fcluster(ward(contrasts + terms @ slopes), count + 1, "maxclust")
+        design = np.column_stack([terms, batches[:, None] == np.unique(batches)])
+        fit = _fit(design, contrasts)
+        slopes = -fit[:width]
+    left = np.square(contrasts - design @ fit).sum() / count
+    # Two similar patients make a quiet contrast too, and would pass for batches of one.
+    most = _UNEXPLAINED if np.bincount(batches)[1:].min() > 2 else _UNEXPLAINED / 4
+    return batches.astype(np.intp) if left < most else None
+
+
+def _fit(design: Floats, response: Floats) -> Floats:
+    return np.linalg.lstsq(design, response)[0]
