@@ -192,7 +192,7 @@ coef.vo_prognosis <- function(object, model = NULL, ...) {
 #' @export
 vo_recalibrate <- function(model, X = NULL, y = NULL, covariates = NULL, copy_number = NULL,
                            event_value = NULL, cause = NULL, censored = NULL, id = NULL,
-                           assay = NULL) {
+                           assay = NULL, annotation = NULL) {
   model <- vo_model(model)
   known <- attr(model, "inputs")
   require_id(id, covariates)
@@ -203,7 +203,7 @@ vo_recalibrate <- function(model, X = NULL, y = NULL, covariates = NULL, copy_nu
   given <- c(new_samples(model, X, covariates, copy_number, id, assay),
              lapply(outcome, per_outcome, sheet, c(event_value, cause), by_formula))
   copy <- python("recalibrate", model = model, event_value = event_value,
-                 cause = cause, censored = censored,
+                 cause = cause, censored = censored, annotation = annotation_node(annotation),
                  .arguments = with_one_outcome(do.call(cohort, given), c(event_value, cause)))
   structure(copy, inputs = known)
 }

@@ -44,6 +44,9 @@ def test_named_validation_cohorts_equal_a_split_by_site(cohorts, command, capsys
     tables = [vo.load_study(f"{folder}/study.vos").transfer.table for folder in ("named", "split")]
     assert tables[0].index.tolist() == ["b", "c"]
     pd.testing.assert_frame_equal(*tables)
+    assert run(command.format(f"{split} --subset site=a,c --overwrite")) == 0
+    only = vo.load_study("split/study.vos").estimate(by="validation").estimate
+    assert only == tables[0].estimate["c"]
     assert run(command.format(named.replace("c=", ""))) == 2
     assert "its own name" in capsys.readouterr().err
 

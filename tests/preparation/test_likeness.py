@@ -1,21 +1,24 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
-from validomics.preparation.likeness import Profile, judge_cohort, judge_samples
+from validomics.models.screening import Screen, Sentinels
+from validomics.preparation.level import Level
+from validomics.preparation.likeness import Profile
 from validomics.preparation.linear import Sequencing
+from validomics.preparation.matrix import describe, prepare
 from validomics.preparation.steps import Origins
+from validomics.preparation.treatment import Treatment
 
 
 def judge(training, new, signature, profile=True):
     """Each sample's reason, and the cohort's. Without a profile, as a released model does."""
-    genes = training[signature]
-    ranges = SimpleNamespace(
-        medians=np.nanmedian(genes, 1), lows=np.nanmin(genes, 1), highs=np.nanmax(genes, 1)
-    )
-    wide = (learnt := Profile.learn(training), new[learnt.positions]) if profile else ()
-    return judge_samples(new[signature], ranges, *wide), judge_cohort(new[signature], ranges, *wide)
+    every, learnt = prepare(np.nan_to_num(training).T)[0], Profile.learn(training)
+    own = describe(every.subset(signature), training[signature].T)
+    sentinels = Sentinels(learnt, every.subset(learnt.positions)) if profile else None
+    unknown = np.full((len(signature), 1), np.nan)
+    level = Level.learn(np.nan_to_num(training[signature])) if profile else None
+    screen = Screen(own, Treatment("log"), (), None, own, sentinels, level, unknown)
+    return screen.judge(screen.prepare(new.T, None, []))
 
 
 @pytest.mark.parametrize("profile", [True, False])
@@ -60,4 +63,5 @@ def test_each_fault_gets_its_reason():
         "far outside",
     ]
     assert (reasons[0], shift) == ("", "")
-    assert all(word in reason for word, reason in zip(words, reasons[1:], strict=True))
+    for word, reason in zip(words, reasons[1:], strict=True):
+        assert word in reason

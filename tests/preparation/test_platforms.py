@@ -67,7 +67,7 @@ def er_model(request, real):
     trained = samples.split == "training"
     model = vo.study(X[trained], samples.er[trained], **QUICK).model
     if request.param == "released":  # which stored nothing but the signature's ranges
-        model = type(model)(**vars(model) | {"sentinels": None})
+        model = type(model)(**vars(model) | {"sentinels": None, "level": None})
     return model, X[~trained], samples.er[~trained]
 
 
@@ -338,3 +338,17 @@ def test_a_stated_scale_is_followed_and_checked(sites):
     ]:
         with pytest.raises(ValueError, match=message):
             vo.study(matrix, y, **options, **QUICK)
+
+
+def test_a_cohort_that_goes_with_the_outcome_is_named(sites):
+    X, _, site = sites
+    y = (site == "a") ^ (np.arange(90) % 6 == 0)
+    assert "The cohort alone predicts" in vo.study(X, y, cohorts=site, **QUICK).answer
+
+
+def test_a_pooled_r2_stays_below_one(sites):
+    X, y, site = sites
+    measured = y + np.random.default_rng(0).normal(size=90) * site.map({"a": 0.1, "b": 1, "c": 3})
+    options = {"kind": "continuous", "models": "ridge", "repeats": 1, "n_jobs": 1}
+    pooled = vo.study(X, measured, cohorts=site, **options).estimate(by="cohorts")
+    assert pooled.estimate < pooled.confidence_interval().high < pooled.new_cohort().high <= 1

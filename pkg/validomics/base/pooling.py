@@ -17,8 +17,10 @@ from validomics.base.inputs import Floats
 _SCALES: dict[str, tuple[Callable[..., Floats], ...]] = {
     "logit": (special.logit, special.expit, lambda x: x * (1 - x)),
     "log": (np.log, np.exp, np.positive),
+    "shortfall": (lambda x: -np.log(1 - x), lambda x: 1 - np.exp(-x), lambda x: 1 - x),
     "linear": (np.positive, np.positive, np.ones_like),
 }
+_SCALE_OF = {(0, 1): "logit", (0, math.inf): "log", (-math.inf, 1.0): "shortfall"}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -28,7 +30,7 @@ class Pooled(Estimate):
     Attributes:
         tau: The SD between cohorts, on the scale of the pooling.
         cohorts: How many cohorts had a figure and a standard error.
-        scale: `logit`, `log` or `linear`.
+        scale: `logit`, `log`, `shortfall` or `linear`.
     """
 
     tau: float
@@ -56,11 +58,12 @@ class Pooled(Estimate):
 def pool(estimates: Floats, errors: Floats, bounds: tuple[float, float]) -> Pooled:
     """Paule and Mandel's estimate, with Hartung and Knapp's standard error where that is larger.
 
-    Figures between 0 and 1 are pooled as logits, and those that are only positive as logs.
+    Figures between 0 and 1 are pooled as logits, those that are only positive as logs, and
+    those that are at most 1 as the logs of their shortfall.
     """
     from statsmodels.stats.meta_analysis import combine_effects
 
-    scale = "logit" if bounds == (0, 1) else "log" if bounds == (0, math.inf) else "linear"
+    scale = _SCALE_OF.get(bounds, "linear")
     forth, back, slope = _SCALES[scale]
     with np.errstate(divide="ignore", invalid="ignore"):
         effects, variances = forth(estimates), (errors / slope(estimates)) ** 2

@@ -90,6 +90,8 @@ def choose_cohorts(
     from validomics.files import find_column
     from validomics.files.subsets import training_label
 
+    first = _subset(first, arguments.subset, "whole" if arguments.split else "training")
+    others = {name: _subset(cohort, arguments.subset, name) for name, cohort in others.items()}
     if arguments.split:
         label = training_label(first.samples, arguments.split, arguments.training)
         rest, first = first.split(arguments.split, label)
@@ -98,8 +100,6 @@ def choose_cohorts(
         if labels.map(label_key).nunique() > 1:
             parts = {name: rest.split(arguments.split, name)[1] for name in labels.unique()}
             others = {name: replace(part, notes=rest.notes) for name, part in parts.items()}
-    first = _subset(first, arguments.subset, "training")
-    others = {name: _subset(cohort, arguments.subset, name) for name, cohort in others.items()}
     notes = [note for cohort in (first, *others.values()) for note in cohort.notes]
     return first, others, list(dict.fromkeys(notes))
 

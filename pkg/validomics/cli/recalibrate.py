@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--cause", metavar="LABEL", help="the event of interest, where others compete")
     add("--censored", metavar="LABEL", help="with --cause, the label of no event")
     add("--copy-number", type=Path, metavar="FILE", help="its log ratios, if needed")
+    add("--annotation", metavar="TABLE", help="maps features to the model's genes")
     add_reading_options(parser)
     add_file_output(parser, "recalibrated.vom")
 
@@ -43,9 +44,9 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         stated = stated_layout(arguments, arguments.samples)
         cohort = read_patients(arguments.samples, arguments.id_column, model.covariates, stated)
-    table, coding = (
+    table, options = (
         cohort.samples,
-        {k: vars(arguments)[k] for k in ("event_value", "cause", "censored")},
+        {k: vars(arguments)[k] for k in ("event_value", "cause", "censored", "annotation")},
     )
     y: Any
     if model.kind == "survival":
@@ -55,7 +56,7 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         y = table[find_column(table, arguments.outcome or model.outcome)]
     model = model.recalibrate(
-        X, y, table if model.covariates else None, copy_number=copies, **coding
+        X, y, table if model.covariates else None, copy_number=copies, **options
     )
     model.save(arguments.output, arguments.overwrite)
     print(repr(model), *cohort.notes, f"Wrote {arguments.output}", sep="\n")

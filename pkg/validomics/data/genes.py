@@ -115,7 +115,7 @@ def _scales(
         if comparable and own != found[0] and not (log2 and first == "log"):
             if asked.harmonize:
                 scale = own
-            elif "log" in (own, found[0]) and asked.scale == "auto":
+            elif asked.scale == "auto" and _incompatible(own, found[0]):
                 raise ValueError(
                     f"{source.name} is on another scale than {sources[0].name}: it holds "
                     f"{NOUNS[own]}, against {NOUNS[found[0]]}. {WAY_ON}"
@@ -134,6 +134,12 @@ def _scales(
             )
         scales.append(scale)
     return scales
+
+
+def _incompatible(first: str, second: str) -> bool:
+    """Of two different scales. Counts differ from TPM and FPKM by each gene's length."""
+    scales = {first, second}
+    return "log" in scales or ("counts" in scales and bool(scales & {"tpm", "fpkm"}))
 
 
 def _require_fit(values: Floats, scale: str, ids: pd.Index, name: str) -> None:

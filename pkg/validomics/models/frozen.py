@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from validomics.base.containers import as_labelled, in_layer
-from validomics.base.inputs import Codes, align, group_codes, listing
+from validomics.base.inputs import Codes, Floats, align, group_codes, listing
 from validomics.data.clinical import ClinicalEncoding
 from validomics.data.cohort import as_clinical, name_samples
 from validomics.files.source import FilePath
@@ -18,6 +18,7 @@ from validomics.learners.learner import Inputs, Predictor
 from validomics.learners.links import Calibration, Link, Request
 from validomics.models import archive
 from validomics.models.screening import NEW, Screen, Sentinels, withhold
+from validomics.preparation.level import Level
 from validomics.preparation.likeness import Reasons, no_reasons
 from validomics.preparation.matrix import Preparation
 from validomics.preparation.steps import FittedStep
@@ -47,6 +48,7 @@ class FrozenModel:
         treatment: The scale that new samples must be on, and how they are harmonised.
         ranges: The signature's genes in training, where the steps changed them.
         sentinels: More features, by which a sample on another scale is known.
+        level: How the signature's genes vary together, by which a shifted sample is known.
         gene_map: The gene of each probe set, where an annotation gave them.
         encoding: Turns the clinical variables into numbers.
         instability: Turns copy numbers into an index.
@@ -69,6 +71,7 @@ class FrozenModel:
     treatment: Treatment = _AS_GIVEN
     ranges: Preparation | None = None
     sentinels: Sentinels | None = None
+    level: Level | None = None
     gene_map: pd.Series | None = None
     encoding: ClinicalEncoding | None
     instability: InstabilityRule | None = None
@@ -166,24 +169,29 @@ class FrozenModel:
         event_value: Any = None,
         cause: Any = None,
         censored: Any = None,
+        id: str | None = None,
+        annotation: Any = None,
+        layer: str | None = None,
     ) -> FrozenModel:
         """Return a copy whose risks are fitted to a new cohort with known outcomes.
 
         The signature and its scores stay. The intercept and slope, and the threshold or baseline
         hazard, are fitted again, and `predict` then compares new samples with this cohort. Judge
-        the copy's calibration on other patients.
+        the copy's calibration on other patients. A warning lists any samples that are left out.
 
         Args:
-            X: As in `predict`, as are `covariates` and `copy_number`.
+            X: As in `predict`, as are `covariates`, `copy_number`, `id`, `annotation` and `layer`.
             y: The outcome, coded as in training. For survival, a frame with `time` and `event`,
                 to which `event_value`, `cause` and `censored` apply as in `prognosis`.
         """
         from validomics.data.causes import stated_event
         from validomics.models.recalibration import recalibrate
 
-        given = {"X": X, "covariates": covariates, "copy_number": copy_number}
+        given = {"X": in_layer(X, layer), "covariates": covariates, "copy_number": copy_number}
         self._require(given)
-        return recalibrate(self, y, given, stated_event(event_value, cause, censored))
+        return recalibrate(
+            self, y, given, stated_event(event_value, cause, censored), id, annotation
+        )
 
     def _require(self, given: dict[str, Any]) -> None:
         if self.preparation is not None and given["X"] is None:
@@ -200,8 +208,16 @@ class FrozenModel:
         """What prepares and judges new samples' expression; None for a model without genes."""
         if self.preparation is None:
             return None
-        how = self.treatment, self.steps, self.used
-        return Screen(self.preparation, *how, self.ranges or self.preparation, self.sentinels)
+        how = self.treatment, self.steps, self.used, self.ranges or self.preparation, self.sentinels
+        return Screen(self.preparation, *how, self.level, self._gene_coefficients())
+
+    def _gene_coefficients(self) -> Floats:
+        """Genes × scores; NaN for a gene that has no coefficient of its own."""
+        covariates = len(self.encoding.names) if self.encoding else 0
+        inputs = [str(at) for at in range(covariates + len(self.genes))]  # real names may repeat
+        table = self.predictor.to_frame(inputs[:covariates], inputs[covariates:])
+        table = table[["coefficient"]] if "coefficient" in table else table
+        return table[~table.index.duplicated()].reindex(inputs[covariates:]).to_numpy(float)
 
     def as_genes(self, X: Any, annotation: Any, notes: list[str]) -> Any:
         """`X` with its features named as the model's are, by an annotation or by training's."""

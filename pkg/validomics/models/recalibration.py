@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -41,7 +42,9 @@ class Rescaled(Link):
         return columns | ({"score": scores} if "score" in columns else {})
 
 
-def recalibrate(model: FrozenModel, y: Any, given: dict[str, Any], stated: Any) -> FrozenModel:
+def recalibrate(
+    model: FrozenModel, y: Any, given: dict[str, Any], stated: Any, id: str | None, annotation: Any
+) -> FrozenModel:
     """`given` holds the `X`, `covariates` and `copy_number` of the new cohort."""
     if model.kind == "survival":
         outcomes: dict[str, Any] = dict(survival_columns(y))
@@ -49,14 +52,20 @@ def recalibrate(model: FrozenModel, y: Any, given: dict[str, Any], stated: Any) 
             outcomes = {part: column.to_numpy() for part, column in outcomes.items()}
     else:
         outcomes, stated = {"y": y}, model.labels[1] if model.kind == "binary" else None
-    cohort = gather("new", given | outcomes, model.kind, stated=stated)
-    X, outcome = model.as_genes(cohort.parts.get("expression"), None, []), cohort.outcome
+    cohort = gather("new", given | outcomes, model.kind, stated=stated, id_column=id)
+    X, outcome = model.as_genes(cohort.parts.get("expression"), annotation, []), cohort.outcome
     if (screen := model.screen) is not None and not model.treatment.needs_cohort:
         screen = screen.relearnt(X, [])
-        model = replace(model, ranges=screen.ranges, sentinels=screen.sentinels)
+        model = replace(model, ranges=screen.ranges, sentinels=screen.sentinels, level=screen.level)
     others = cohort.parts.get("clinical"), cohort.parts.get("copy_number")
     inputs, reasons = model.inputs(X, *others, None, [])
     scores, outcome = model.predictor.scores(inputs)[reasons == ""], outcome.take(reasons == "")
+    if (odd := reasons != "").any():
+        warnings.warn(
+            f"Samples left out of the recalibration: {odd.sum():,} ({listing(cohort.ids[odd])}). "
+            f"Why, for the first: {reasons[odd][0]}.",
+            stacklevel=3,
+        )
     labels = outcome.request.get("labels", ())
     if list(map(str, labels)) != list(map(str, model.labels)):
         raise ValueError(

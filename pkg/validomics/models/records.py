@@ -98,6 +98,7 @@ _RECORDS: dict[str, dict[str, str]] = {
         "Ranked": "Ranked",
         "Standardized": "Standardized",
     },
+    "preparation.level": {"Level": "Level"},
     "preparation.likeness": {"Profile": "Profile"},
     "preparation.linear": {"FlooredLog": "FlooredLog", "LogCpm": "LogCpm"},
     "preparation.treatment": {"Treatment": "Treatment"},

@@ -7,19 +7,26 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from validomics.base.inputs import Codes, Floats, listing
 from validomics.preparation import likeness
 from validomics.preparation.harmonize import MIN_COHORT
+from validomics.preparation.level import Level
 from validomics.preparation.likeness import Profile, Reasons
+from validomics.preparation.linear import LogCpm
 from validomics.preparation.matrix import Preparation, as_features, describe
 from validomics.preparation.scales import (
+    LARGEST_LOG,
     MIN_FEATURES,
     NOUNS,
+    is_unlogged,
     recognise,
+    refuse_length_scaled,
     unlike_scale,
     unlogged_among_logs,
 )
+from validomics.preparation.signature_checks import SignatureCheck
 from validomics.preparation.steps import FittedStep, Origins
 from validomics.preparation.treatment import Treatment, logs_alone
 
@@ -29,6 +36,7 @@ _WAY_ON = (
     "'standardize' or 'combat', or recalibrate this model on a cohort with known outcomes"
 )
 _UNLIKE_THE_REST = "on another scale or level than the rest of its cohort"
+_WIDE = 150  # fewer genes may be a panel, which all move with the outcome
 _NEW_COHORT = -1  # no training cohort has this number
 
 
@@ -47,16 +55,23 @@ class Sentinels:
 
 
 class Screened(NamedTuple):
-    """Features × samples with their gaps, and why a sample must get no prediction."""
+    """Features × samples with their gaps, and why a sample must get no prediction.
+
+    `tops` has each sample's highest value, where that is of many genes on the model's own scale.
+    """
 
     signature: Floats
     wide: Floats | None
+    tops: Floats | None
     reasons: Reasons
 
 
 @dataclass(frozen=True, eq=False)
 class Screen:
-    """The expression side of a frozen model; its fields are `FrozenModel`'s."""
+    """The expression side of a frozen model; its fields are `FrozenModel`'s.
+
+    `coefficients` is the signature's genes × scores, with NaN where the model is not linear.
+    """
 
     preparation: Preparation
     treatment: Treatment
@@ -64,6 +79,8 @@ class Screen:
     used: Codes | None
     ranges: Preparation
     sentinels: Sentinels | None
+    level: Level | None
+    coefficients: Floats
 
     def inputs(self, X: Any, batches: Codes | None, notes: list[str]) -> tuple[Floats, Reasons]:
         """Samples × the signature's features without gaps, and each sample's reason, if any.
@@ -71,13 +88,9 @@ class Screen:
         Raises:
             ValueError: If the cohort as a whole is unlike the training cohort.
         """
-        signature, wide, reasons = self.prepare(X, batches, notes)
-        known = self.ranges, self.sentinels.profile if self.sentinels else None
-        judged = likeness.judge_samples(signature, *known, wide)
-        reasons = np.where(reasons == "", judged, reasons)
-        odd = np.array([bool(reason) and not reason.startswith("lacks") for reason in reasons])
-        rest = None if wide is None else wide[:, ~odd]
-        shift = likeness.judge_cohort(signature[:, ~odd], *known, rest)
+        screened = self.prepare(X, batches, notes)
+        signature, (reasons, shift) = screened.signature, self.judge(screened)
+        odd = _is_odd(reasons)
         if shift and self.treatment.harmonize == "ranks":
             # Ranks remove every difference of scale. What is left is how platforms rank genes.
             notes.append(f"Even as ranks, {NEW} differs from the training cohort: {shift}.")
@@ -99,8 +112,30 @@ class Screen:
         signature = np.where(gaps | (reasons != ""), self.ranges.medians[:, None], signature)
         return signature.T, reasons
 
+    def judge(self, screened: Screened) -> tuple[Reasons, str]:
+        """Each sample's reason, and how the cohort of those without one is shifted."""
+        signature, wide, tops, reasons = screened
+        ranges, profile = self.ranges, self.sentinels and self.sentinels.profile
+        known = ranges.medians, ranges.lows, ranges.highs
+        check = SignatureCheck(*known, self.coefficients, self.level)
+        ranks = self.treatment.harmonize == "ranks"
+        found, watched = [check.faults(signature, ranks)], np.zeros(len(reasons), int)
+        if profile and wide is not None:
+            watched = (~np.isnan(wide)).sum(axis=0)
+            found.insert(0, profile.judge(wide))
+        if not ranks and (unsure := watched < _WIDE).any():
+            found.append(np.where(unsure, check.shifts(signature, tops), ""))
+        for more in found:
+            reasons = np.where(reasons == "", more, reasons)
+        rest = ~_is_odd(reasons)
+        if profile and wide is not None and (watched[rest] >= likeness.MIN_SENTINELS).any():
+            return reasons, profile.shift(wide[:, rest])
+        # Where all are shifted, only some may show it alone.
+        return reasons, check.cohort_shift(signature[:, rest]) or check.cohort_shift(signature)
+
     def prepare(self, X: Any, batches: Codes | None, notes: list[str]) -> Screened:
         values, _, columns = as_features(X, NEW)
+        self._refuse_length_scaled(values.T)
         values, steps, reasons = self._on_scale(values.T, notes)
 
         def features(preparation: Preparation, needed: Codes | None, notes: list[str]) -> Floats:
@@ -114,10 +149,13 @@ class Screen:
             own = self._log2(own)
         if self.used is not None:
             self._require_most(own, reasons)
-        origins = self._origins(batches, reasons)
+        origins = Origins(np.full(len(reasons), _NEW_COHORT, np.intp))
         for step in steps:
             if step.needs_cohort:
-                own = self._without_outliers(own, values, reasons)
+                own = self._without_strangers(own, values, batches, reasons)
+                origins = (
+                    origins if batches is None else replace(origins, batches=batches.astype(str))
+                )
             own = step.apply(own, origins)
         wide = None
         if (sentinels := self.sentinels) is not None and sentinels.preparation is None:
@@ -127,23 +165,31 @@ class Screen:
             wide = self._log2(wide) if self.preparation.log2 else wide
             for step in sentinels.steps:
                 wide = step.apply(wide, origins)
-        return Screened(own if self.used is None else own[self.used], wide, reasons)
+        tops = None
+        if len(values) >= _WIDE and not self.steps and not self.preparation.log2:
+            tops = np.fmax.reduce(values, axis=0)
+        return Screened(own if self.used is None else own[self.used], wide, tops, reasons)
 
     def relearnt(self, X: Any, notes: list[str]) -> Self:
         """The same, but holding new samples against this cohort."""
-        signature, wide, reasons = self.prepare(X, None, notes)
+        signature, wide, _, reasons = self.prepare(X, None, notes)
+        known = signature if wide is None or np.isnan(wide).all() else wide
+        _flag_strangers(known, None, reasons)
         signature = signature[:, reasons == ""]
         if (empty := np.isnan(signature).all(axis=1)).any():
             raise ValueError(f"{NEW} has no usable value for {listing(self.ranges.names[empty])}")
-        sentinels = None
-        if self.sentinels and wide is not None and (new := Profile.learn(wide[:, reasons == ""])):
+        sentinels, ranks = None, self.treatment.harmonize == "ranks"
+        new = None if wide is None else Profile.learn(wide[:, reasons == ""], ranks)
+        if self.sentinels and new:
             at, finder = new.positions, self.sentinels.preparation
             sentinels = Sentinels(
                 replace(new, positions=self.sentinels.profile.positions[at]),
                 finder and finder.subset(at),
                 tuple(step.subset(at) for step in self.sentinels.steps),
             )
-        return replace(self, ranges=describe(self.ranges, signature.T), sentinels=sentinels)
+        ranges = describe(self.ranges, signature.T)
+        level = Level.learn(np.where(np.isnan(signature), ranges.medians[:, None], signature))
+        return replace(self, ranges=ranges, sentinels=sentinels, level=level)
 
     def _on_scale(
         self, values: Floats, notes: list[str]
@@ -161,11 +207,21 @@ class Screen:
                     notes.append(f"The new samples' {NOUNS[found]} were normalised on their own.")
                     values = logs_alone(np.where(reasons == "", values, np.nan), found)
                 return values, self.steps[-1:], reasons
+        if self.treatment.needs_cohort and scale == "log" and not self.preparation.log2:
+            # Too few features to recognise, and standardising would hide that they are unlogged.
+            unlogged = is_unlogged(values) & (self.preparation.highs.max() <= LARGEST_LOG)
+            reasons[unlogged] = "on another scale than the training samples: its values are no logs"
         if self.treatment.harmonize != "ranks" and scale != "log":
             reasons[unlike_scale(values, scale)] = (
                 f"on another scale than the training samples: its values cannot be {NOUNS[scale]}"
             )
         return values, self.steps, reasons
+
+    def _refuse_length_scaled(self, values: Floats) -> None:
+        """TMM takes out any depth, but not the gene lengths by which TPM and FPKM are divided."""
+        first = self.steps[0] if self.steps and not self.treatment.needs_cohort else None
+        if isinstance(first, LogCpm) and recognise(first.reference[:, None]) == "counts":
+            refuse_length_scaled(recognise(values), NEW)
 
     def _log2(self, values: Floats) -> Floats:
         shifted = values + self.preparation.offset
@@ -183,31 +239,35 @@ class Screen:
                 "give all that were measured, and not the signature's alone"
             )
 
-    def _origins(self, batches: Codes | None, reasons: Reasons) -> Origins:
-        origins = Origins(np.full(len(reasons), _NEW_COHORT, np.intp))
-        if not self.treatment.needs_cohort:
-            return origins
+    def _without_strangers(
+        self, own: Floats, given: Floats, batches: Codes | None, reasons: Reasons
+    ) -> Floats:
+        """One unlogged sample would otherwise spoil its cohort's means, and so every prediction."""
+        as_given = self.treatment.scale == "log" and not self.preparation.log2 and self.used is None
+        _flag_strangers(given if as_given else own, batches, reasons)
         usable = (reasons == "").astype(float)
         fewest = int(usable.sum() if batches is None else np.bincount(batches, usable).min())
         if fewest < MIN_COHORT:
+            others = f", as others are not ({max(reasons)})" if any(reasons) else ""
             raise ValueError(
                 f"this model harmonizes by {self.treatment.harmonize!r}, which measures new "
                 f"samples together, so it needs a whole {'cohort' if batches is None else 'batch'} "
-                f"of at least {MIN_COHORT} usable samples; got {fewest}. For lone samples, train "
-                "with harmonize set to 'ranks', or recalibrate an unharmonized model"
+                f"of at least {MIN_COHORT} usable samples; got {fewest}{others}. For lone samples, "
+                "train with harmonize set to 'ranks', or recalibrate an unharmonized model"
             )
-        return origins if batches is None else replace(origins, batches=batches.astype(str))
-
-    def _without_outliers(self, own: Floats, given: Floats, reasons: Reasons) -> Floats:
-        """One unlogged sample would otherwise spoil its cohort's means, and so every prediction."""
-        wide = given if self.treatment.scale == "log" and not self.preparation.log2 else own
-        wide = own if self.used is not None else wide
-        if profile := Profile.learn(wide[:, reasons == ""], trusted=False):
-            odd = (profile.judge(wide[profile.positions]) != "") & (reasons == "")
-        else:
-            odd = likeness.far_from_the_rest(own) & (reasons == "")
-        reasons[odd] = _UNLIKE_THE_REST
         return np.where(reasons == "", own, np.nan)
+
+
+def _flag_strangers(values: Floats, batches: Codes | None, reasons: Reasons) -> None:
+    codes = np.where(reasons == "", 0 if batches is None else batches, -1)
+    for batch in np.unique(codes[codes >= 0]):
+        members = np.flatnonzero(codes == batch)
+        reasons[members[likeness.strangers(values[:, members])]] = _UNLIKE_THE_REST
+
+
+def _is_odd(reasons: Reasons) -> NDArray[np.bool_]:
+    """Which samples have values unlike the training samples', and not merely too few."""
+    return np.array([bool(reason) and not reason.startswith("lacks") for reason in reasons])
 
 
 def withhold(table: pd.DataFrame, reasons: Reasons) -> pd.DataFrame:

@@ -40,7 +40,9 @@ def to_genes(
         f"to {table.shape[1]:,} genes."
         for name, table in zip(matrices, tables, strict=True)
     ]
-    renamed = {key: gene for own in maps.values() for key, gene in own.items() if key != gene}
+    # A cohort that names genes already adds nothing. Another may have a few that keep their names.
+    renaming = [own for own in maps.values() if any(key != gene for key, gene in own.items())]
+    renamed = {key: gene for own in renaming for key, gene in own.items()}
     return tables, pd.Series(renamed, dtype=object), notes
 
 
@@ -51,7 +53,8 @@ def like_training(X: Any, gene_map: pd.Series, scale: str) -> Any:
     names = [without_version(str(name)) for name in X.columns]
     plain = dict(zip(map(without_version, gene_map.index), gene_map, strict=True))
     gene_of = {str(a): plain[b] for a, b in zip(X.columns, names, strict=True) if b in plain}
-    return collapse(X, gene_of, scale) if gene_of else X
+    renames = any(name != gene for name, gene in gene_of.items())
+    return collapse(X, gene_of, scale) if renames else X
 
 
 def _genes_of(

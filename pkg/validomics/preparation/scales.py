@@ -26,7 +26,7 @@ TREATMENTS = {
 
 # Fewer features are a panel, whose total says little about depth and whose units may be anything.
 MIN_FEATURES = 100
-_LARGEST_LOG = 25  # 2**25 reads of one gene
+LARGEST_LOG = 25  # 2**25 reads of one gene
 _LOOKED_AT = 200_000
 
 
@@ -47,7 +47,7 @@ def recognise(values: Floats) -> str:
         return "log"
     lowest, low, middle, high, highest = np.quantile(seen, [0, 0.01, 0.5, 0.99, 1])
     percentages = lowest >= 0 and (highest == 100 or 90 < high <= highest <= 100)
-    if highest <= _LARGEST_LOG or high < 10 or percentages:
+    if highest <= LARGEST_LOG or high < 10 or percentages:
         return "log"
     skewed = high - middle > 3 * (middle - low)
     whole = bool((seen == np.rint(seen)).all())
@@ -55,7 +55,7 @@ def recognise(values: Floats) -> str:
         return "log"
     if lowest < 0:
         return "intensities" if high > 100 and middle > 0 else "log"
-    if not whole and (high <= _LARGEST_LOG or highest <= 100):
+    if not whole and (high <= LARGEST_LOG or highest <= 100):
         return "log"
     totals = np.nansum(values, axis=0)
     if not skewed:  # such as ranks, if every sample has the same total
@@ -80,21 +80,35 @@ def _fractional(part: Floats, seen: Floats, totals: Floats) -> str:
     return "counts" if min(np.std(levels), np.std(np.log2(totals + 1))) > 0.3 else "intensities"
 
 
+def refuse_length_scaled(scale: str, name: str) -> None:
+    """Raise ValueError if values that should be read counts may be divided by gene length."""
+    if scale in ("tpm", "fpkm"):
+        raise ValueError(
+            f"{name} looks like {NOUNS[scale]}, where the training cohort had read counts, and "
+            "gene length makes those differ. Give its counts, or train with harmonize set to "
+            "'standardize' or 'combat'"
+        )
+
+
 def _spread_rows(values: Floats) -> Floats:
     return values[:: max(min(values.size // _LOOKED_AT, len(values) // 500), 1)]
+
+
+def is_unlogged(values: Floats) -> NDArray[np.bool_]:
+    """Which samples hold many values that no log reaches."""
+    return (values > 4 * LARGEST_LOG).mean(axis=0) > 0.05
 
 
 def unlogged_among_logs(values: Floats) -> NDArray[np.bool_]:
     """Which samples are linear, if others are logs; none where all are on one scale."""
     part = _spread_rows(values)
     none = np.zeros(values.shape[1], bool)
-    if len(values) < MIN_FEATURES or not (part > 4 * _LARGEST_LOG).any():
+    if len(values) < MIN_FEATURES or not (part > 4 * LARGEST_LOG).any():
         return none
-    linear = (part > 4 * _LARGEST_LOG).mean(axis=0) > 0.05
     # A shallow library is small too, but its values are whole.
     fractions = (np.abs(part - np.rint(part)) > 0).mean(axis=0)
-    logged = ~(part > _LARGEST_LOG).any(axis=0) & (fractions > 0.25)
-    return linear if logged.any() else none
+    logged = ~(part > LARGEST_LOG).any(axis=0) & (fractions > 0.25)
+    return is_unlogged(part) if logged.any() else none
 
 
 def unlike_scale(values: Floats, scale: str) -> NDArray[np.bool_]:
@@ -104,5 +118,5 @@ def unlike_scale(values: Floats, scale: str) -> NDArray[np.bool_]:
     if scale != "intensities":
         unlike |= (values < 0).any(axis=0)
     if len(values) >= MIN_FEATURES and scale != "fpkm":
-        unlike |= (largest <= _LARGEST_LOG) & (values % 1 > 0).any(axis=0)
+        unlike |= (largest <= LARGEST_LOG) & (values % 1 > 0).any(axis=0)
     return unlike

@@ -16,6 +16,7 @@ from validomics.data.cohort import Cohort
 from validomics.data.dataset import Dataset, make_dataset
 from validomics.models.screening import Sentinels
 from validomics.preparation.imputation import Medians
+from validomics.preparation.level import Level
 from validomics.preparation.likeness import Profile
 from validomics.preparation.matrix import describe
 from validomics.preparation.steps import FittedStep
@@ -66,7 +67,8 @@ class GeneSide:
         self.steps = tuple(step for step in final.steps if not isinstance(step, Medians))
         self.whole = any(step.needs_all_features for step in self.steps)
         self.training = self.values[:, : len(data.training.rows)]
-        self.profile = Profile.learn(self.training) if len(data.features) else None
+        ranks = data.treatment.harmonize == "ranks"
+        self.profile = Profile.learn(self.training, ranks) if len(data.features) else None
 
     def fields(self, columns: Codes) -> dict[str, Any]:
         """Those of a `FrozenModel` whose predictor reads these genes."""
@@ -84,6 +86,7 @@ class GeneSide:
             "treatment": data.treatment,
             "ranges": describe(own, self.training[columns].T) if self.steps else None,
             "sentinels": sentinels,
+            "level": Level.learn(self.training[columns]),
             "gene_map": None if data.gene_map is None else data.gene_map[data.gene_map.isin(names)],
         }
 

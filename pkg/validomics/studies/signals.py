@@ -92,6 +92,8 @@ def _variables(data: Dataset) -> Iterator[tuple[str, Floats]]:
                 yield "A sample's depth (its total of all values)", ranked(totals)
     if data.batches is not None:
         yield "Batch", indicators(data.batches)
+    if data.sites is not None:
+        yield "The cohort", indicators(data.sites)
     for name, column in () if data.clinical is None else data.clinical.items():
         if is_batch_column(name):
             yield f"The batch column {name!r}", indicators(pd.factorize(column)[0][:n])

@@ -1,0 +1,139 @@
+"""Whether a new sample's signature can be trusted, by its genes' training ranges and coefficients.
+
+Every model holds those, and a sample may come with no other gene. Matrices are features × samples.
+The limits were set as those of `likeness` were.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from validomics.base.inputs import Floats
+from validomics.preparation.level import Level
+from validomics.preparation.likeness import (
+    FLAT,
+    MIN_SHIFTED,
+    Reasons,
+    is_flat,
+    median,
+    no_reasons,
+)
+
+_ELSEWHERE = "on another scale or level than the training samples"
+_OUTSIDE = f"{_ELSEWHERE}: the signature lies far outside its training range"
+_SDS_A_RANGE = 4.5
+
+
+@dataclass(frozen=True, eq=False)
+class SignatureCheck:
+    """The genes that a model reads, as they were in training.
+
+    Attributes:
+        coefficients: Genes × scores, with NaN where the model is not linear.
+        level: None for a model of release 0.1.0, where it is guessed from the rest.
+    """
+
+    medians: Floats
+    lows: Floats
+    highs: Floats
+    coefficients: Floats
+    level: Level | None
+
+    @cached_property
+    def _widths(self) -> Floats:
+        return np.where(self.highs > self.lows, self.highs - self.lows, np.nan)
+
+    @cached_property
+    def _shares(self) -> Floats:
+        """How much of the score's range each gene spans; equal shares where that is unknown."""
+        spans = np.abs(self.coefficients).sum(axis=1) * np.nan_to_num(self._widths)
+        return spans / spans.sum() if spans.sum() > 0 else np.full(len(spans), 1 / len(spans))
+
+    @property
+    def _guessed_level(self) -> Level:
+        """Half of each gene's variance is taken to be its own, and half to follow the score."""
+        signs = np.ones(len(self.medians))
+        if self.coefficients.shape[1] == 1:
+            signs = np.sign(np.nan_to_num(self.coefficients[:, 0], nan=1))
+        centres = self.medians / 2 + (self.lows + self.highs) / 4
+        spreads = np.nan_to_num(self._widths) / _SDS_A_RANGE / np.sqrt(2)
+        return Level(centres, spreads, (signs * spreads)[:, None])
+
+    def _weighted(self, distances: Floats) -> Floats:
+        """How far such distances would move each sample's score, as a share of its range."""
+        return self._shares @ np.nan_to_num(distances / self._widths[:, None])
+
+    def _beyond(self, values: Floats) -> Floats:
+        return np.maximum(np.maximum(self.lows[:, None] - values, values - self.highs[:, None]), 0)
+
+    def faults(self, values: Floats, ranks: bool) -> Reasons:
+        """What is wrong with each sample's signature, whatever its other genes show.
+
+        `ranks` may come from any platform, so their range says little, and one of them is 0.
+        """
+        reasons, size, gaps = no_reasons(values.shape[1]), len(values), np.isnan(values)
+        beyond, lacking = self._beyond(values), gaps.sum(axis=0)
+        if not ranks:
+            outside = self._weighted(np.minimum(beyond, self._widths[:, None])) > 0.12 + 0.5 / size
+            reasons[outside | (self._weighted(beyond) > 0.5 + 1 / size)] = _OUTSIDE
+        zeros = (values == 0) & (beyond > self._widths[:, None] / 5)
+        moved = self._weighted(zeros * np.abs(self.medians[:, None]))
+        for at in np.flatnonzero((moved > 0.05) & (zeros.sum(axis=0) > ranks)):
+            reasons[at] = (
+                f"has 0 for {zeros[:, at].sum():,} of the signature's features, far from any "
+                "training value; if they were not measured, leave them missing"
+            )
+        lost = self._shares @ gaps
+        for at in np.flatnonzero((lacking > size / 2) | (lost > 0.5 + 1e-9)):
+            reasons[at] = (
+                f"lacks {lacking[at]:,} of the signature's {size:,} features, with "
+                f"{lost[at]:.0%} of its weight"
+            )
+        return reasons
+
+    def shifts(self, values: Floats, tops: Floats | None) -> Reasons:
+        """Which samples are on another level or log base, where no wide profile can tell.
+
+        Args:
+            values: The signature.
+            tops: Each sample's highest value, if it came with many other genes.
+        """
+        reasons, seen = no_reasons(values.shape[1]), (~np.isnan(values)).sum(axis=0)
+        if tops is not None and np.median(self.lows) > 0:
+            # On a log scale of abundance, some gene of every sample is about as high as any can be.
+            for at in np.flatnonzero(1.17 * tops < np.quantile(self.highs, 0.75)):
+                reasons[at] = (
+                    f"{_ELSEWHERE}: its highest value is {tops[at]:.3g}, where the signature's "
+                    f"reached {self.highs.max():.3g}, as if its logs had another base"
+                )
+        level = self.level or self._guessed_level
+        levels, errors = level.measure(values)
+        for at in np.flatnonzero(np.abs(levels) > level.limit * errors):
+            reasons[at] = (
+                f"{_ELSEWHERE}: its signature is about {abs(levels[at]):.2g} too "
+                f"{'high' if levels[at] > 0 else 'low'} throughout"
+            )
+        excess = median(self._beyond(values) / self._widths[:, None], 0)
+        reasons[excess > 0.25 + 0.5 / np.maximum(seen, 1)] = _OUTSIDE
+        if (self.medians % 1).any():  # genotypes may well be all the same
+            reasons[is_flat(values) & (seen >= 3)] = FLAT
+        return reasons
+
+    def cohort_shift(self, values: Floats) -> str:
+        """How a cohort as a whole is shifted, or nothing."""
+        usable = (self.highs > self.lows) & ~np.isnan(values).all(axis=1)
+        if values.shape[1] < MIN_SHIFTED or not usable.any():
+            return ""
+        values, lows, highs = values[usable], self.lows[usable], self.highs[usable]
+        cells = (~np.isnan(values)).sum()
+        below = (values < lows[:, None]).sum() / cells
+        above = (values > highs[:, None]).sum() / cells
+        moved = median(np.abs(median(values, 1) - self.medians[usable]) / (highs - lows), 0)
+        # Another mix of patients moves the medians too, but keeps within the training range.
+        lopsided = abs(below - above) > 0.05 + 0.75 / np.sqrt(cells)
+        if moved > 0.25 and (lopsided or below + above > 0.25 + 0.75 / np.sqrt(cells)):
+            return f"{below + above:.0%} of its values lie outside their feature's training range"
+        return ""

@@ -1,0 +1,131 @@
+"""What `predict` and `recalibrate` do with samples that were spoilt as users spoil them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import validomics as vo
+
+QUICK = {"repeats": 1, "bootstraps": 0, "n_jobs": 1}
+LN, FIFTH = np.log(2), np.log2(5)
+
+
+def dlda(size):
+    return QUICK | {"selectors": "welch", "classifiers": "dlda", "sizes": [size]}
+
+
+@pytest.fixture(scope="module")
+def maqc(real):
+    X, samples = real("maqc")
+    trained = samples.split == "training"
+    return X[trained], samples.er[trained], X[~trained], samples.er[~trained]
+
+
+@pytest.fixture(scope="module")
+def blend(maqc):
+    return vo.study(*maqc[:2], models="blend", **QUICK).model
+
+
+def withheld_alone(model, X):
+    return np.mean([model.predict(X[at : at + 1]).reason.notna().item() for at in range(0, 100, 4)])
+
+
+@pytest.mark.parametrize("size", [2, 14, 41])
+def test_a_released_model_knows_a_lone_sample_in_another_base(maqc, size):
+    model = replace(vo.study(*maqc[:2], **dlda(size)).model, sentinels=None, level=None)
+    new = maqc[2]
+    assert model.predict(new).reason.notna().mean() <= 0.01
+    assert withheld_alone(model, new * LN) == withheld_alone(model, new * np.log10(2)) == 1
+    if size == 41:  # in fewer genes, a shift down looks like a patient without the receptor
+        assert withheld_alone(model, new - FIFTH) > 0.8
+
+
+@pytest.mark.parametrize("size", [25, 50, 100])
+def test_a_panels_model_knows_a_lone_sample_on_another_scale(maqc, size):
+    X, er, new, _ = maqc
+    panel = X.corrwith(er).abs().nlargest(size).index
+    model = vo.load_model(vo.study(X[panel], er, models="blend", **QUICK).model.to_bytes())
+    assert model.predict(new[panel]).reason.notna().sum() <= 2
+    assert withheld_alone(model, new[panel] * LN) == 1
+    assert withheld_alone(model, new[panel] - FIFTH) > 0.8
+
+
+def test_spoilt_genes_count_by_their_weight(maqc, blend):
+    order = blend.to_frame().coefficient.abs().sort_values(ascending=False).index
+    new = maqc[2][:6].copy()
+    new.loc[new.index[0], order[:5]] = 0
+    new.loc[new.index[1], new.columns[::5]] = 0
+    new.loc[new.index[2], order[:50]] = np.nan
+    new.iloc[3] = np.random.default_rng(0).permutation(new.iloc[3])
+    new.loc[new.index[4], order[-50:]] = np.nan
+    reasons = blend.predict(new).reason
+    for words, reason in zip(["has 0", "has 0", "of its weight", "parted"], reasons, strict=False):
+        assert words in reason
+    assert reasons[4:].isna().all()
+
+
+def test_a_recalibration_leaves_out_strange_samples_and_says_so(maqc, blend):
+    new, er = maqc[2:]
+    spoilt = pd.concat([2 ** new[:6], new[6:60]])
+    with pytest.warns(UserWarning, match="left out of the recalibration: 6"):
+        found = blend.recalibrate(spoilt, er[:60])
+    expected = blend.recalibrate(new[6:60], er[6:60])
+    pd.testing.assert_frame_equal(found.predict(new[60:]), expected.predict(new[60:]))
+
+
+def test_an_annotation_may_leave_features_their_names(maqc, blend):
+    X, er, new, new_er = maqc
+    ids = [f"ENSG{k:011d}" for k in range(X.shape[1])]
+    table = pd.DataFrame({"gene_id": ids, "gene_name": X.columns})
+    renamed = new.set_axis(ids, axis=1)
+    local = blend.recalibrate(renamed, new_er, annotation=table)
+    assert local.predict(new).equals(blend.recalibrate(new, new_er).predict(new))
+    table.loc[::4, "gene_name"] = table.gene_id
+    model = vo.study(X.set_axis(ids, axis=1), er, annotation=table, **dlda(14)).model
+    assert (model.predict(renamed).predicted == new_er).mean() > 0.85
+
+
+def test_a_count_model_takes_no_tpm(reads):
+    counts, y = pd.DataFrame(reads(300, 80).T).add_prefix("G"), np.arange(80) % 2
+    per_base = counts[40:] / np.random.default_rng(0).lognormal(size=300)
+    tpm = per_base.div(per_base.sum(axis=1), axis=0) * 1e6
+    with pytest.raises(ValueError, match="holds TPM, against read counts"):
+        vo.study(counts[:40], y[:40], (tpm, y[40:]), **dlda(5))
+    with pytest.raises(ValueError, match=r"looks like TPM.*Give its counts"):
+        vo.study(counts[:40], y[:40], **dlda(5)).predict(tpm)
+
+
+@pytest.fixture(scope="module")
+def breast(real):
+    X, samples = real("breast_er3")
+    known = samples[samples.er.notna()]
+    return {name: (X.loc[own.index], own.er.astype(int)) for name, own in known.groupby("cohort")}
+
+
+@pytest.mark.parametrize("harmonize", ["standardize", "combat"])
+def test_two_platforms_are_not_harmonised_as_one(breast, harmonize):
+    model = vo.study(*breast["VDX"], harmonize=harmonize, **dlda(14)).model
+    expo, nki = breast["EXPO"][0][:150], breast["NKI"][0][:120]
+    both, batches = pd.concat([expo, nki]), np.arange(270) < 150
+    found = model.predict(both)
+    assert found.reason[150:].notna().all()
+    np.testing.assert_allclose(found.score[:150], model.predict(expo).score)
+    assert model.predict(both, batches=batches).reason.notna().mean() <= 0.01
+    with pytest.raises(ValueError, match="usable samples; got 0"):
+        model.predict(expo * 0)
+
+
+def test_a_harmonised_signature_must_be_logged(breast):
+    model = vo.study(*breast["VDX"], harmonize="standardize", **dlda(14)).model
+    with pytest.raises(ValueError, match="no logs"):
+        model.predict(2 ** breast["EXPO"][0][model.genes])
+
+
+def test_a_model_takes_each_cohort_that_it_was_trained_on(real):
+    X, samples = real("ovarian_os3")
+    options = {"cohorts": samples.cohort, "models": ["ridge"], "repeats": 1, "n_jobs": 1}
+    model = vo.prognosis(samples.time, samples.event, X, **options).model
+    for _, own in X.groupby(samples.cohort):
+        assert model.predict(own).reason.notna().mean() <= 0.03
