@@ -45,7 +45,7 @@
 vo_challenge <- function(time, ...) UseMethod("vo_challenge")
 
 #' @export
-vo_challenge.Surv <- function(time, ...) with_surv(vo_challenge.default, time, ...)
+vo_challenge.Surv <- function(time, ...) with_surv(vo_challenge.default, ...)
 
 #' @rdname vo_challenge
 #' @export

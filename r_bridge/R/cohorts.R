@@ -16,17 +16,23 @@ sample_plan <- function(X, outcome, clinical, stated, copy_number = NULL, find_b
     typed <- do.call(substitute, list(as.name(name), frame))
     plan[[name]] <- column_or_value(typed, frame[[name]], frame$data)
   }
+  plan <- with_patients(plan)
   if (is_formula(outcome[[1]])) {
     if (!is.null(clinical)) fail("with a formula, the clinical variables go on its right side")
     plan$formula <- outcome[[1]]
     roles <- Filter(function(x) is_column_name(x, plan$sheet), plan[sample_labels])
-    plan$design <- formula_design(plan$formula, plan$sheet, unlist(roles))
+    plan$design <- formula_design(plan$formula, plan$sheet, c(unlist(roles), plan$patient_column))
   }
   if (is.null(plan$batches) && find_batch && !is.null(X)) {
     plan$batches <- batch_of(plan$sheet)
     if (is.null(plan$batches) && !is.null(frame$data)) plan$batches <- batch_of(sheet_of(X))
   }
   plan
+}
+
+with_patients <- function(plan) {
+  if (!is.null(plan$groups) || is.null(name <- patient_column(plan$sheet))) return(plan)
+  c(plan, list(patient_column = name, groups = patients_of(plan$sheet, name, plan$X, "training")))
 }
 
 require_seed <- function(checkpoint, seed) {
@@ -40,12 +46,13 @@ cohort_inputs <- function(plan, roles) {
   sheet <- plan[["sheet"]]
   lookup <- if (is.null(sheet)) plan[["X"]] else sheet
   by_formula <- !is.null(plan[["formula"]])
-  outcome <- if (by_formula) formula_outcome(plan$formula, sheet) else plan$outcome
+  outcome <- if (by_formula) formula_outcome(plan$formula, sheet, plan$stated) else plan$outcome
   clinical <- if (by_formula) design_columns(plan$design, sheet) else plan$clinical
   if (!all(names(outcome) %in% c(roles, "time", "event"))) {
     fail("a prognosis needs a Surv() outcome")
   }
   outcome <- lapply(outcome, per_outcome, lookup, plan$stated, by_formula)
+  refuse_bare_beside_sheet(outcome, sheet, plan[["X"]])
   inputs <- list(per_sample_matrix(plan[["X"]]), per_sample_table(clinical, sheet, plan[["id"]]))
   names(inputs) <- roles[c(1, 3)]
   inputs <- if (roles[1] == "X") append(inputs, outcome, 1) else c(outcome, inputs)
@@ -54,6 +61,15 @@ cohort_inputs <- function(plan, roles) {
     per_sample(x, lookup)
   })
   c(inputs, list(copy_number = per_sample_matrix(plan$copy_number)), labels)
+}
+
+# A vector without names may have been taken from `data`, or follow the matrix.
+refuse_bare_beside_sheet <- function(outcome, sheet, X) {
+  ids <- if (isFALSE(attr(sheet, "numbered"))) attr(sheet, "ids")
+  bare <- Filter(function(x) !is.null(x) && is.null(x$ids) && x$count == length(ids), outcome)
+  if (length(bare) == 0 || is.null(colnames(X)) || identical(colnames(X), ids)) return()
+  if (ncol(X) != length(ids)) return()
+  sample_orders(c(list(X = colnames(X), data = ids), lapply(bare, `[[`, "ids")), length(ids))
 }
 
 training_cohort <- function(plan, roles) {
@@ -82,9 +98,14 @@ later_cohort <- function(plan, given, roles) {
   }
   own$clinical <- given[["clinical"]]
   if (is.null(own$clinical) && is.character(plan$clinical)) own$clinical <- plan$clinical
-  own$groups <- given[["groups"]]
-  if (is.null(own$groups) && is_column_name(plan$groups, own$sheet)) own$groups <- plan$groups
+  own$groups <- later_groups(plan, own, given[["groups"]])
   do.call(cohort, cohort_inputs(own, roles))
+}
+
+later_groups <- function(plan, own, given) {
+  if (!is.null(given)) return(given)
+  if (is_column_name(plan$groups, own$sheet)) return(plan$groups)
+  if (!is.null(name <- plan$patient_column)) patients_of(own$sheet, name, own$X, "validation")
 }
 
 # One cohort gives an unnamed list of one, and several a named list.

@@ -40,7 +40,7 @@
 vo_concordance <- function(time, ...) UseMethod("vo_concordance")
 
 #' @export
-vo_concordance.Surv <- function(time, ...) with_surv(vo_concordance.default, time, ...)
+vo_concordance.Surv <- function(time, ...) with_surv(vo_concordance.default, ...)
 
 #' @rdname vo_concordance
 #' @export
@@ -93,7 +93,7 @@ vo_compare_concordance <- function(time, ...) UseMethod("vo_compare_concordance"
 
 #' @export
 vo_compare_concordance.Surv <- function(time, ...) {
-  with_surv(vo_compare_concordance.default, time, ...)
+  with_surv(vo_compare_concordance.default, ...)
 }
 
 #' @rdname vo_concordance
@@ -114,7 +114,7 @@ vo_column_concordance <- function(time, ...) UseMethod("vo_column_concordance")
 
 #' @export
 vo_column_concordance.Surv <- function(time, ...) {
-  with_surv(vo_column_concordance.default, time, ...)
+  with_surv(vo_column_concordance.default, ...)
 }
 
 #' @rdname vo_concordance

@@ -115,3 +115,22 @@ batch_of <- function(sheet) {
     return(sheet_input(sheet, name, replace(labels, is.na(labels), "unknown")))
   }
 }
+
+# Likewise the column which shows that a patient gave several samples.
+patient_column <- function(sheet) {
+  repeats <- function(x) is.atomic(x) && is.null(dim(x)) && anyDuplicated(x) > 0
+  named <- grep("id|patient|subj|participant|individual|donor", names(sheet), ignore.case = TRUE)
+  if (length(columns <- Filter(repeats, unclass(sheet)[named])) == 0) return(NULL)
+  name <- python("repeated_patients", table = frame_node(with_columns(sheet, columns), NULL))
+  if (!is.null(name)) message("Samples with the same '", name, "' stay together in every split.")
+  name
+}
+
+# Where the sheet names no patient, the sample is a patient of its own.
+patients_of <- function(sheet, name, X, cohort) {
+  ids <- if (is.null(sheet)) colnames(X) else attr(sheet, "ids")
+  count <- if (is.null(sheet)) NCOL(X) else nrow(sheet)
+  labels <- if (name %in% names(sheet)) as_ids(sheet[[name]]) else rep(NA, count)
+  labels[is.na(labels)] <- paste(cohort, "sample", which(is.na(labels)))
+  if (is.null(sheet)) stats::setNames(labels, ids) else sheet_input(sheet, name, labels)
+}

@@ -3,7 +3,7 @@
 is_formula <- function(x) inherits(x, "formula")
 
 # The left side, as list(y) or list(time, event), each with the name that it was typed under.
-formula_outcome <- function(formula, sheet) {
+formula_outcome <- function(formula, sheet, stated = NULL) {
   if (length(formula) != 3) fail("the formula needs an outcome on the left of the ~")
   left <- formula[[2]]
   if (length(both <- intersect(all.vars(left), all.vars(formula[[3]]))) > 0 && !is.null(sheet)) {
@@ -11,12 +11,7 @@ formula_outcome <- function(formula, sheet) {
   }
   value <- in_sheet(left, sheet, formula)
   if (!inherits(value, "Surv")) return(list(y = called(value, left)))
-  outcome <- split_surv(value)
-  if (!is.call(left) || !deparse1(left[[1]]) %in% c("Surv", "survival::Surv")) return(outcome)
-  typed <- as.list(match.call(survival::Surv, left))
-  if (inherits(time <- in_sheet(typed$time, sheet, formula), "difftime")) outcome$time <- time
-  list(time = called(outcome$time, typed$time),
-       event = called(outcome$event, c(typed$event, typed$time2)[[1]]))
+  split_surv(value, left, function(typed) in_sheet(typed, sheet, formula), stated)
 }
 
 in_sheet <- function(expression, sheet, formula) {
@@ -124,8 +119,8 @@ by_column <- function(x, name) {
 }
 
 # A statistic's variables from `outcome ~ scores`, with any strata() and cluster().
-formula_variables <- function(formula, sheet, outcome, scores, optional) {
-  found <- formula_outcome(formula, sheet)
+formula_variables <- function(formula, sheet, outcome, scores, optional, stated) {
+  found <- formula_outcome(formula, sheet, stated)
   if (!identical(names(found), outcome)) {
     fail("the left side of the formula must ", if (length(outcome) == 1) "not ", "be Surv()")
   }

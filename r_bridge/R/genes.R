@@ -15,7 +15,7 @@
 vo_rank_genes <- function(time, ...) UseMethod("vo_rank_genes")
 
 #' @export
-vo_rank_genes.Surv <- function(time, ...) with_surv(vo_rank_genes.default, time, ...)
+vo_rank_genes.Surv <- function(time, ...) with_surv(vo_rank_genes.default, ...)
 
 #' @rdname vo_rank_genes
 #' @export

@@ -151,9 +151,8 @@ per_outcome <- function(x, sheet = NULL, stated = NULL, from_sheet = FALSE) {
 }
 
 called <- function(x, typed) {
-  if (!is.null(x) && is.atomic(x) && is.null(dim(x)) && !is.null(name <- name_of(typed))) {
-    attr(x, "called") <- name
-  }
+  if (is.null(x) || !is.atomic(x) || !is.null(dim(x))) return(x)
+  if (is.null(attr(x, "called"))) attr(x, "called") <- name_of(typed)
   x
 }
 
@@ -205,12 +204,6 @@ per_gene <- function(x) {
 
 names_or_numbers <- function(names, count) {
   if (is.null(names)) as.character(seq_len(count)) else names
-}
-
-# Call `default` with a Surv object in place of its first two arguments.
-with_surv <- function(.default, .surv, ...) {
-  outcome <- split_surv(.surv)
-  .default(time = outcome$time, event = outcome$event, ...)
 }
 
 # The name of the variable or the column that the user typed: x, d$x, d[["x"]] or d[, "x"].

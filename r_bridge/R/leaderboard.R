@@ -41,7 +41,7 @@
 vo_leaderboard <- function(time, ...) UseMethod("vo_leaderboard")
 
 #' @export
-vo_leaderboard.Surv <- function(time, ...) with_surv(vo_leaderboard.default, time, ...)
+vo_leaderboard.Surv <- function(time, ...) with_surv(vo_leaderboard.default, ...)
 
 #' @rdname vo_leaderboard
 #' @export

@@ -36,7 +36,8 @@ vo_learning_curve <- function(X, y, sample_sizes = NULL, positive = NULL, select
                               models = NULL, event_value = NULL, batches = NULL, cohorts = NULL,
                               assay = NULL, scale = "auto", harmonize = NULL, annotation = NULL,
                               checkpoint = NULL) {
-  outcome <- if (inherits(y, "Surv")) split_surv(y) else list(y = called(y, substitute(y)))
+  outcome <- list(y = called(y, substitute(y)))
+  if (inherits(y, "Surv")) outcome <- surv_argument("y", event_value)
   stated <- stated_label(kind == "continuous", c(positive, event_value))
   plan <- sample_plan(X, outcome, covariates, stated, find_batch = FALSE)
   given <- training_cohort(plan, c("X", "y", "covariates"))

@@ -197,13 +197,14 @@ vo_recalibrate <- function(model, X = NULL, y = NULL, covariates = NULL, copy_nu
   known <- attr(model, "inputs")
   require_id(id, covariates)
   sheet <- sheet_of(X, if (is.data.frame(covariates)) covariates, c(id, known$id)[1])
+  stated <- c(event_value, cause)
   by_formula <- is.null(y) && !is.null(known$formula)
-  outcome <- if (inherits(y, "Surv")) split_surv(y) else list(y = y)
-  if (by_formula) outcome <- formula_outcome(known$formula, sheet)
+  outcome <- if (inherits(y, "Surv")) surv_argument("y", stated) else list(y = y)
+  if (by_formula) outcome <- formula_outcome(known$formula, sheet, stated)
   given <- c(new_samples(model, X, covariates, copy_number, id, assay),
-             lapply(outcome, per_outcome, sheet, c(event_value, cause), by_formula))
+             lapply(outcome, per_outcome, sheet, stated, by_formula))
   copy <- python("recalibrate", model = model, event_value = event_value,
                  cause = cause, censored = censored, annotation = annotation_node(annotation),
-                 .arguments = with_one_outcome(do.call(cohort, given), c(event_value, cause)))
+                 .arguments = with_one_outcome(do.call(cohort, given), stated))
   structure(copy, inputs = known)
 }

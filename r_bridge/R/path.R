@@ -27,7 +27,7 @@ vo_penalized_path <- function(X, y, family = "binomial", l1_ratio = 1, lambdas =
   if (is.numeric(unpenalized)) {
     unpenalized <- replace(logical(nrow(X)), unpenalized, TRUE)
   }
-  outcome <- if (inherits(y, "Surv")) split_surv(y) else list(y = y)
+  outcome <- if (inherits(y, "Surv")) surv_argument("y") else list(y = y)
   outcome <- lapply(outcome, per_outcome, X, stated_label(family == "gaussian", positive))
   given <- do.call(cohort, c(list(X = per_sample_matrix(X)), outcome,
                              list(weights = per_sample(weights, X))))

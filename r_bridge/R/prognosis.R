@@ -52,7 +52,7 @@
 vo_prognosis <- function(time, ...) UseMethod("vo_prognosis")
 
 #' @export
-vo_prognosis.Surv <- function(time, ...) with_surv(vo_prognosis.default, time, ...)
+vo_prognosis.Surv <- function(time, ...) with_surv(vo_prognosis.default, ...)
 
 #' @rdname vo_prognosis
 #' @export

@@ -30,7 +30,7 @@ vo_brier <- function(y, p, positive = NULL, cluster = NULL, data = NULL, id = NU
 vo_brier_at <- function(time, ...) UseMethod("vo_brier_at")
 
 #' @export
-vo_brier_at.Surv <- function(time, ...) with_surv(vo_brier_at.default, time, ...)
+vo_brier_at.Surv <- function(time, ...) with_surv(vo_brier_at.default, ...)
 
 #' @rdname vo_brier
 #' @export
@@ -46,7 +46,7 @@ vo_brier_at.default <- function(time, event, probability, horizon, cause = NULL,
 vo_auc_at <- function(time, ...) UseMethod("vo_auc_at")
 
 #' @export
-vo_auc_at.Surv <- function(time, ...) with_surv(vo_auc_at.default, time, ...)
+vo_auc_at.Surv <- function(time, ...) with_surv(vo_auc_at.default, ...)
 
 #' @rdname vo_brier
 #' @export
@@ -83,7 +83,7 @@ vo_calibration <- function(y, p, positive = NULL, cluster = NULL, data = NULL, i
 vo_calibration_at <- function(time, ...) UseMethod("vo_calibration_at")
 
 #' @export
-vo_calibration_at.Surv <- function(time, ...) with_surv(vo_calibration_at.default, time, ...)
+vo_calibration_at.Surv <- function(time, ...) with_surv(vo_calibration_at.default, ...)
 
 #' @rdname vo_calibration
 #' @export
@@ -106,7 +106,7 @@ vo_net_benefit <- function(y, p, thresholds = NULL, positive = NULL, cluster = N
 vo_net_benefit_at <- function(time, ...) UseMethod("vo_net_benefit_at")
 
 #' @export
-vo_net_benefit_at.Surv <- function(time, ...) with_surv(vo_net_benefit_at.default, time, ...)
+vo_net_benefit_at.Surv <- function(time, ...) with_surv(vo_net_benefit_at.default, ...)
 
 #' @rdname vo_calibration
 #' @export

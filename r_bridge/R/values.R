@@ -51,6 +51,9 @@ plain_numbers <- function(x) as.double(plain_values(x))
 
 # The values that haven's and bit64's vectors stand for.
 plain_values <- function(x) {
+  if (inherits(x, c("Period", "Duration", "Interval"))) {
+    fail("give a lubridate ", class(x)[1], " as a difftime, with lubridate::as.difftime()")
+  }
   if (inherits(x, "integer64")) {
     loadNamespace("bit64")
     text <- as.character(x)
@@ -65,16 +68,4 @@ plain_values <- function(x) {
     absent <- absent | (values >= range[1] & values <= range[2])
   }
   replace(values, which(absent), NA)
-}
-
-# A Surv object as its time and its event, which is in words where several events compete.
-split_surv <- function(x) {
-  if (!attr(x, "type") %in% c("right", "mright")) {
-    fail("only right-censored times can be used; this Surv object is of type ", attr(x, "type"))
-  }
-  states <- attr(x, "states")
-  x <- unclass(x)
-  event <- x[, 2]
-  if (!is.null(states)) event[] <- c("censored", states)[event + 1]
-  list(time = x[, 1], event = event)
 }

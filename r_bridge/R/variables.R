@@ -9,8 +9,9 @@ variables <- function(outcome, scores, optional = NULL) {
   data <- formula_data(first, frame$data, lapply(c(outcome[-1], scores), value))
   require_id(frame$id, data)
   sheet <- sheet_of(NULL, data, frame$id)
+  stated <- c(frame$positive, frame$event_value, frame$cause)
   if (is_formula(first)) {
-    given <- formula_variables(first, sheet, outcome, scores, optional)
+    given <- formula_variables(first, sheet, outcome, scores, optional, stated)
   } else {
     given <- lapply(stats::setNames(nm = c(outcome, scores)), value)
     if (length(outcome) == 2) given["event"] <- list(called(given$event, typed("event")))
@@ -22,7 +23,7 @@ variables <- function(outcome, scores, optional = NULL) {
     given[[name]] <- labels_from(own, sheet, frame$id)
   }
   last <- outcome[length(outcome)]
-  given[last] <- list(in_words(given[[last]], c(frame$positive, frame$event_value, frame$cause)))
+  given[last] <- list(in_words(given[[last]], stated))
   vectors(.given = given, .complete = frame$na.rm)
 }
 

@@ -14,7 +14,8 @@ vo_recalibrate(
   cause = NULL,
   censored = NULL,
   id = NULL,
-  assay = NULL
+  assay = NULL,
+  annotation = NULL
 )
 }
 \arguments{
@@ -35,9 +36,7 @@ default, the left side of the model's formula.}
 
 \item{censored}{With \code{cause}, the value that means censored, if not 0 or a word like \code{"alive"}.}
 
-\item{id}{The column that holds the sample names, in any table that has it.}
-
-\item{assay}{Which assay of a \code{SummarizedExperiment} to read.}
+\item{id, assay, annotation}{As in \code{\link[=vo_study]{vo_study()}}. The first two are remembered from training.}
 }
 \value{
 A frozen model.

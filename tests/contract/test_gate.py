@@ -92,7 +92,7 @@ def test_a_masked_outcome_is_missing(entry):
             entry(masked)
 
 
-@LEAVERS
+@over(lambda entry: entry.trains or entry.name == "leaderboard")
 def test_what_was_inferred_and_who_was_left_out_are_printed(entry):
     given, role = inputs(), outcome_of(entry)
     given[role] = given[role].mask(given[role].index == "S1003")
@@ -102,7 +102,19 @@ def test_what_was_inferred_and_who_was_left_out_are_printed(entry):
 
 
 @taking("event")
-@pytest.mark.parametrize("name", ["censored", "CNSR", "is_alive", "relapseFree"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "censored",
+        "CNSR",
+        "is_alive",
+        "relapseFree",
+        "OSCNSR",
+        "isalive",
+        "no_relapse",
+        "dfs_free_flag",
+    ],
+)
 def test_a_flag_for_censoring_is_not_taken_for_the_event(entry, name):
     given = inputs()
     given["event"] = (1 - given["event"]).rename(name)
@@ -113,11 +125,31 @@ def test_a_flag_for_censoring_is_not_taken_for_the_event(entry, name):
 
 @taking("event")
 @pytest.mark.parametrize(
-    "labels", [("1:LIVING", "0:DECEASED"), ("DiseaseFree", "Recurred/Progressed")]
+    "labels",
+    [("1:LIVING", "0:DECEASED"), ("DiseaseFree", "Recurred/Progressed"), ("1:NED", "0:DOD")],
 )
 def test_an_event_is_known_by_its_word(entry, labels):
     given = inputs()
-    same(entry, given | {"event": given["event"].map(labels.__getitem__)})
+    given["event"] = given["event"].map(labels.__getitem__)
+    same(entry, given)
+    if "score" in entry.arguments or entry.trains:
+        assert repr(labels[1]) in repr(entry(given))
+
+
+@taking("event")
+def test_cdisc_may_number_the_reasons_for_censoring(entry):
+    given = inputs()
+    reasons = (1 - given["event"]) * (1 + np.arange(N) % 3)
+    same(entry, given | {"event": reasons.rename("CNSR")}, event_value=0)
+
+
+@taking("time")
+def test_a_placeholder_is_no_time(entry):
+    given = inputs()
+    with pytest.raises(ValueError, match="dropped by their outcome"):
+        entry(given | {"time": given["time"] * given["event"]})
+    with pytest.raises(ValueError, match="code for unknown"):
+        entry(given | {"time": given["time"].mask(np.arange(N) < 4, 9999)})
 
 
 @taking("time")
@@ -209,7 +241,9 @@ STATISTICS = over(lambda entry: "score" in entry.arguments and entry.name != "ro
 
 
 @STATISTICS
-@pytest.mark.parametrize("spelling", ["TCGA.AB.{}.01{}", "gtex-{}-0626-SM-{}", "P{}"])
+@pytest.mark.parametrize(
+    "spelling", ["TCGA.AB.{}.01{}", "gtex-{}-0626-SM-{}", "bam/BRCA_TCGA-AB-{}-01{}.bam", "P{}"]
+)
 def test_a_second_sample_of_each_patient_narrows_no_interval(entry, spelling):
     given, n = vials(spelling)
     result = entry(given)
@@ -279,6 +313,53 @@ def test_a_patients_vials_are_one_patient(entry):
     else:
         with pytest.raises(ValueError, match="'TCGA-AB-1000'"):
             entry(given)
+
+
+@TRAINERS
+@pytest.mark.parametrize("column", ["patient_id", "SUBJID", "cases.submitter_id", "patient id:ch1"])
+def test_a_column_of_patients_gives_the_groups_and_is_no_predictor(entry, column):
+    given = inputs()
+    sheet = pd.DataFrame({column: np.arange(N) % 52 + 100}, given["X"].index)
+    annotated = given | {"X": anndata.AnnData(given["X"], sheet)}
+    expected = entry.figures(given, groups=sheet[column])
+    np.testing.assert_array_equal(entry.figures(annotated), expected)
+    assert f"same {column!r} stay together" in repr(entry(annotated))
+    with pytest.raises(ValueError, match="identifies the patient"):
+        entry(given | {"clinical": given["clinical"].join(sheet)})
+
+
+@VALIDATORS
+def test_a_column_of_patients_is_compared_across_cohorts(entry):
+    given, other = inputs(), inputs(seed=1, prefix="V")
+    for cohort, first in (given, 0), (other, 51):
+        sheet = pd.DataFrame({"donor": np.arange(N) % 52 + first}, cohort["X"].index)
+        cohort["X"] = anndata.AnnData(cohort["X"], sheet)
+    entry.validated(given, other | {"X": other["X"].to_df()})
+    with pytest.raises(ValueError, match="'51' are in both"):
+        entry.validated(given, other)
+
+
+@VALIDATORS
+def test_a_table_without_row_names_is_not_paired_against_its_own_ids(entry):
+    result, new = entry(inputs()), inputs(seed=1, prefix="V")
+    sheet = polars.DataFrame(new["clinical"][::-1].reset_index().to_dict("list"))
+    with pytest.raises(ValueError, match='id = "sample"'):
+        result.predict(new["X"], sheet)
+    expected = result.predict(new["X"], new["clinical"])
+    pd.testing.assert_frame_equal(result.model.predict(new["X"], sheet, id="sample"), expected)
+
+
+@VALIDATORS
+def test_a_validation_cohorts_outcome_is_printed_and_held_against_trainings(entry):
+    given, other = inputs(), inputs(seed=1, prefix="V")
+    reading = "The positive class is 1" if "y" in entry.arguments else "Follow-up is 'time'"
+    assert f"Validation cohort: {reading}" in repr(entry.validated(given, other))
+    if "time" in entry.arguments:
+        with pytest.raises(ValueError, match="as if in another unit"):
+            entry.validated(given, other | {"time": other["time"] * 30})
+        given["event"] = (1 - given["event"]).rename("CNSR")
+        with pytest.raises(ValueError, match="the other way round"):
+            entry.validated(given, other | {"event": other["event"].rename("OS")}, event_value=0)
 
 
 @VALIDATORS

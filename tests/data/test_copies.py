@@ -33,6 +33,14 @@ def test_replicates_are_found_among_few_and_many(n):
     assert sorted(same_samples([X, again])) == [(3, n), (3, n + 1), (9, n + 2)]
 
 
+@pytest.mark.parametrize("patients", [20, 70])
+def test_many_replicates_of_each_sample_are_found(patients):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(patients, 300)).repeat(9, axis=0)
+    pairs = same_samples([X + rng.normal(0, 0.05, X.shape)])
+    assert sorted(pairs) == [(k - k % 9, k) for k in range(len(X)) if k % 9]
+
+
 def test_a_copy_is_found_after_its_cohort_was_standardised():
     X = vo.load_gse1992().expression.to_numpy() * 2 + np.arange(2006) % 7
     other = X[79:]

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from validomics.data.patients import repeated_patients
 from validomics.files import (
     find_column,
     match_ids,
@@ -13,7 +14,6 @@ from validomics.files import (
     read_samples,
     read_table,
 )
-from validomics.files.subsets import repeated_patients
 
 CASES = Path(__file__).parent / "cases"
 

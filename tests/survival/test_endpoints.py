@@ -43,6 +43,7 @@ def table_of(names):
         ("fu status*", {"time": "fu"}, "fu status"),
         ("survival_months vital_status*", {}, "survival_months vital_status"),
         ("AVAL CNSR*", {}, "AVAL CNSR"),
+        ("event_free_days EFS* vital_status*", {}, "event_free_days EFS"),
         ("PFI.time dead*", {"time": "PFI.time", "event": "dead"}, "PFI.time dead"),
     ],
 )
@@ -56,6 +57,8 @@ def test_columns_that_belong_together_are_found(names, stated, expected):
         ("age_years event*", {}),
         ("time er_status*", {}),
         ("time metastasis*", {}),
+        ("time PFS_MONTHS PFS_STATUS*", {}),
+        ("EventFreeSurvivalTime VitalStatus*", {"time": "EventFreeSurvivalTime"}),
         ("time os_event* dss_event*", {}),
         ("time vital_status* relapse*", {}),
         ("OS* OS.time PFI* PFI.time", {}),
@@ -95,6 +98,7 @@ def test_a_second_endpoint_has_its_own_time():
         "vital_status days_to_death days_to_last_follow_up",
         "vital_status death_days_to last_contact_days_to",
         "demographic.vital_status demographic.days_to_death diagnoses.days_to_last_followup",
+        "patient.vital_status patient.days_to_death patient.days_to_last_followup",
         "status MonthsToDeath FollowUpMonths",
     ],
 )

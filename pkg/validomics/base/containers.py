@@ -39,11 +39,20 @@ def as_labelled(X: Any, name: str = "X") -> Any:
         return pd.DataFrame(dense, index=X.obs_names, columns=X.var_names, copy=False)
     if hasattr(X, "columns"):
         names = getattr(X, "column_names", X.columns)
-        return Unindexed({column: np.asarray(X[column]) for column in names})
+        return Unindexed({column: _as_column(X[column]) for column in names})
     if hasattr(X, "toarray"):
         limits.require_memory(8 * X.shape[0] * X.shape[1], f"{name} as a dense matrix")
         return X.astype(np.float64, copy=False).toarray()
     return X
+
+
+def _as_column(values: Any) -> Any:
+    """A polars or Arrow column's values. Categories stay such, though they be spelt in digits."""
+    kind = str(getattr(values, "dtype", getattr(values, "type", "")))
+    array = np.asarray(values)
+    return (
+        pd.Categorical(array) if kind.startswith(("Categorical", "Enum", "dictionary")) else array
+    )
 
 
 def in_layer(X: Any, layer: str | None) -> Any:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from validomics.base.containers import Unindexed, as_labelled
 from validomics.base.messages import listing
-from validomics.base.names import match_ids
+from validomics.base.names import match_ids, refuse_unstated_ids
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int32]
@@ -52,8 +52,16 @@ def align(**inputs: Any) -> tuple[list[Any], pd.Index | None]:
         counts = ", ".join(f"{name} has {length:,}" for name, length in lengths.items())
         raise ValueError(f"the inputs must have one row for each sample, but {counts}")
     if index is not None and len(labelled) < len(given):
-        given |= {k: v.set_axis(index) for k, v in given.items() if type(v) is Unindexed}
+        given |= {k: _by_position(v, index, k) for k, v in given.items() if type(v) is Unindexed}
     return [given.get(name) for name in inputs], index
+
+
+def _by_position(table: pd.DataFrame, index: pd.Index, name: str) -> pd.DataFrame:
+    if has_names(index):
+        others = table.select_dtypes(exclude=["float", "bool"])
+        columns = {str(k): v.tolist() for k, v in others.items() if v.is_unique}
+        refuse_unstated_ids(columns, index.tolist(), name)
+    return table.set_axis(index)
 
 
 def _length(value: Any, name: str) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from validomics.base.barcodes import barcode_patients
 from validomics.base.messages import listing
 
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
@@ -95,6 +96,27 @@ def match_ids(ids: Iterable[Any], reference: Iterable[Any]) -> NDArray[np.intp]:
             if positions[at] < 0 and key in candidates and candidates[key] not in taken:
                 positions[at] = candidates[key]
     return positions
+
+
+def refuse_unstated_ids(
+    columns: Mapping[str, Sequence[Any]], ids: Sequence[Any], name: str
+) -> None:
+    """A table without row names goes by position, unless one of its columns says otherwise."""
+    patients, astray = barcode_patients(ids), []
+    for column, values in columns.items():
+        at, own = match_ids(values, ids), barcode_patients(values)
+        if np.array_equal(at, np.arange(len(ids))) or own.equals(patients):
+            return
+        if (at >= 0).mean() > 0.5:
+            astray.append((column, "sample names", f'Match by it with id = "{column}"'))
+        elif own.isin(patients).mean() > 0.5:
+            astray.append((column, "the samples' patients", "Put both in one order"))
+    if astray:
+        column, what, way_on = astray[0]
+        raise ValueError(
+            f"the column {column!r} of {name} holds {what}, in another order than the other "
+            f"inputs. {way_on}"
+        )
 
 
 _SAMPLE_FILE = re.compile(

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from validomics.base.estimates import Estimate, Interval, critical_value
-from validomics.base.inputs import Floats
 
 # Set by simulation. Scores at their most variable would need 1, and normal scores about 4.
 _TRIALS_A_PATIENT = 2.5
@@ -31,7 +31,7 @@ class Support(NamedTuple):
         return cls(1 / squares, 0.0 if in_every_pair else squares**2 / fourths - 1)
 
     @classmethod
-    def of_shares(cls, shares: Floats) -> Support:
+    def of_shares(cls, shares: NDArray[Any]) -> Support:
         squares = np.square(shares)
         return cls.of(float(squares.sum()), float(np.square(squares).sum()), float(shares.max()))
 

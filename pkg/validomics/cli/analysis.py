@@ -101,7 +101,7 @@ def patient_column(
     """Without `--groups`, the column that shows some patient to have given several samples."""
     import pandas as pd
 
-    from validomics.files.subsets import repeated_patients
+    from validomics.data.patients import repeated_patients
 
     # Together, so that a patient who is once in each cohort shows too.
     table = pd.concat([cohort.samples for cohort in cohorts if cohort])
@@ -113,8 +113,8 @@ def patient_column(
 def groups_of(
     arguments: argparse.Namespace, table: pd.DataFrame, patients: str | None
 ) -> pd.Series | None:
+    from validomics.data.patients import patients_of
     from validomics.files import find_column
-    from validomics.files.subsets import patients_of
 
     if patients:
         return patients_of(table, patients)

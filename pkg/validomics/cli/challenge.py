@@ -82,8 +82,8 @@ def _read(a: argparse.Namespace) -> dict[str, Any]:
     """Patients with no outcome are kept, lest a set whose outcomes are not in yet go unnoticed."""
     from validomics.base.inputs import listing
     from validomics.challenge.outcomes import set_column
+    from validomics.data.patients import repeated_patients
     from validomics.files import find_column
-    from validomics.files.subsets import repeated_patients
     from validomics.survival.endpoints import find_endpoint
 
     columns = [name for name in (a.time, a.event, a.split, *a.clinical, *a.categorical) if name]

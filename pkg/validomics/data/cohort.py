@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,13 +12,17 @@ import pandas as pd
 
 from validomics.base.containers import as_labelled, in_layer, name_of
 from validomics.base.inputs import align, listing
-from validomics.base.names import find_column, words_of
+from validomics.base.names import column_key, find_column
 from validomics.data.labels import Flags
 from validomics.data.outcomes import OUTCOMES, Outcome
+from validomics.data.patients import patients_of, repeated_patients
 from validomics.data.protection import refuse_protected_outcome
 
 TRAINING = "training"
 _OUTCOME_PARTS = ("y", "time", "event")
+_BATCH = re.compile(
+    r"(?:seq|sequencing|rna|library|scan|array|processing)?batch(?:id|no|nr|number)?"
+)
 # The recipes have two words each for these.
 _ROLES = {"X": "expression", "covariates": "clinical"}
 
@@ -31,6 +36,7 @@ class Cohort:
         parts: What was given besides the outcome, by its argument's name; `X` and `covariates`
             are kept as `expression` and `clinical`.
         left_out: The reason, by sample.
+        patient_column: The column of an AnnData's `obs` that gave the groups, if one did.
     """
 
     name: str
@@ -38,6 +44,7 @@ class Cohort:
     outcome: Outcome
     parts: dict[str, Any]
     left_out: pd.Series
+    patient_column: str | None = None
 
     @property
     def prefix(self) -> str:
@@ -49,7 +56,8 @@ class Cohort:
 
     @property
     def notes(self) -> list[str]:
-        return [
+        grouped = f"Samples with the same {self.patient_column!r} stay together in every split."
+        return [grouped] * (self.patient_column is not None) + [
             f"Samples left out of the {self.name} cohort for having {reason}: {len(who):,} "
             f"({listing(who.index)})."
             for reason, who in self.left_out.groupby(self.left_out.to_numpy(), sort=False)
@@ -84,6 +92,10 @@ def gather(
     sheet = getattr(given.get("X", given.get("expression")), "obs", None)  # AnnData's
     if "batches" in given and given["batches"] is None and isinstance(sheet, pd.DataFrame):
         given = {**given, "batches": batch_column(sheet)}
+    patient_column = training.patient_column if training else None
+    if given.get("groups") is None and isinstance(sheet, pd.DataFrame):
+        patient_column = patient_column if training else repeated_patients(sheet)
+        given = {**given, "groups": patient_column and patients_of(sheet, patient_column)}
     for part in {"X", "expression"} & set(given):
         if training is None or hasattr(given[part], "layers"):
             given = {**given, part: in_layer(given[part], layer)}
@@ -108,13 +120,13 @@ def gather(
     parts = {part: value for part, value in parts.items() if part not in _OUTCOME_PARTS}
     if "clinical" in parts:
         parts["clinical"] = as_clinical(parts["clinical"]).set_axis(ids)
-    return Cohort(name, ids, outcome, parts, left_out)
+    return Cohort(name, ids, outcome, parts, left_out, None if training else patient_column)
 
 
 def batch_column(table: pd.DataFrame) -> pd.Series | None:
     """A sample table's column that is named for the batch, if batches can be made of it."""
     for name, column in table.items():
-        named = words_of(str(name)) in (["batch"], ["batch", "id"], ["batch", "number"])
+        named = _BATCH.fullmatch(column_key(name))
         if named and 1 < column.nunique() <= len(column) / 2:
             return column.astype(object).fillna("unknown")
     return None
@@ -129,6 +141,7 @@ def as_clinical(variables: Any) -> pd.DataFrame:
 
 def name_samples(given: Mapping[str, Any], id_column: str) -> dict[str, Any]:
     """Index each table by its ID column, and so too any column taken from that table."""
+    given = {part: as_labelled(value, part) for part, value in given.items()}
     named, sheets = dict(given), []
     for part, value in given.items():
         if isinstance(value, pd.DataFrame) and id_column in value.columns:

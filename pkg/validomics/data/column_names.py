@@ -14,6 +14,7 @@ _CENSORING = {"censored", "censor", "censoring", "cens", "cnsr"}
 _EVENT = _CENSORING | {"event", "status", "fustat", "observed", "indicator"}
 _DEATH = {"dead", "death", "died", "deceased", "vital", "alive", "living"}
 _FILLERS = {"in", "to", "is", "t", "e", "free", "last", "known", "demographic", "diagnoses"}
+_FILLERS |= {"patient", "first"}
 # These mean overall survival only if no other word names an endpoint.
 _GENERAL = _DEATH | {"os", "overall", "survival", "surv", "followup", "contact"}
 _ENDPOINTS = {word: word for word in ("pfi", "dfi", "efs", "ttp", "ttr", "drfs", "lrfs", "idfs")}
@@ -45,7 +46,8 @@ class ColumnName:
     @classmethod
     def of(cls, text: str) -> Self:
         words = set(re.findall(r"\d+", text))
-        for word in " ".join(words_of(text)).replace("follow up", "followup").split():
+        phrase = " ".join(words_of(text)).replace("follow up", "followup")
+        for word in phrase.replace("event free", "efs").split():
             words.update(parts.groups() if (parts := _RUN_TOGETHER.fullmatch(word)) else [word])
         return cls(text, frozenset(words), frozenset(words - _TIME - _EVENT - _FILLERS))
 

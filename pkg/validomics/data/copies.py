@@ -18,7 +18,8 @@ _CANDIDATES = 4096  # features among which the most variable are looked for
 _FEATURES = 512
 _FEATURES_AT_SCALE, _SCALE = 128, 2000  # for more samples than that, as all pairs are compared
 _FEWEST = 8  # samples, without which nothing shows how alike distinct ones are
-_MOST_REPLICATES = 6  # a larger tight cluster is taken for a class
+# A larger set must be twice as tight, and too small a part of its cohort to be a class.
+_USUAL_REPLICATES, _MOST_REPLICATES = 6, 24
 _WIDEST_GAP = 0.5  # replicates are at most this fraction as far apart as from anyone else
 _FALSE_ALARMS = 1e-3  # expected in a cohort of distinct samples
 _STRICTER = 10  # samples in different classes must be so much closer: they leak no outcome
@@ -131,7 +132,7 @@ def _near_rows(profiles: Floats, classes: Codes) -> Pairs:
     t^d. So the gap that counts as a sign narrows where the data have few dimensions.
     """
     n = len(profiles)
-    k = min(_MOST_REPLICATES, n // 4)
+    k = max(min(_USUAL_REPLICATES, n // 4), min(_MOST_REPLICATES, n // 10))
     single = np.nan_to_num(profiles.astype(np.float32))
     lengths = np.einsum("ij,ij->i", single, single)
     surveyed = np.arange(0, n, -(-n // _BLOCK))
@@ -142,10 +143,13 @@ def _near_rows(profiles: Floats, classes: Codes) -> Pairs:
         rows = suspects[start : start + _BLOCK]
         nearest, distances = _neighbours(profiles, single, lengths, rows, k)
         mixed = np.logical_or.accumulate(classes[nearest[:, :-1]] != classes[rows, None], axis=1)
-        jumps = distances[:, :-1] < np.where(mixed, gap / _STRICTER, gap) * distances[:, 1:]
+        gaps = np.where(mixed, gap / _STRICTER, gap) / (1 + (np.arange(1, k) >= _USUAL_REPLICATES))
+        jumps = distances[:, :-1] < gaps * distances[:, 1:]
         for row, size in zip(*np.nonzero(jumps), strict=True):
             clusters[frozenset([rows[row], *nearest[row, : size + 1]])] += 1
     found = [sorted(members) for members, votes in clusters.items() if votes == len(members)]
+    _, kinds, sizes = np.unique(classes, return_inverse=True, return_counts=True)
+    found = [own for own in found if len(own) <= max(_USUAL_REPLICATES, sizes[kinds[own[0]]] / 3)]
     return [(first, later) for first, *others in found for later in others]
 
 

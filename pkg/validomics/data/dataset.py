@@ -124,7 +124,9 @@ def make_dataset(
         if len({part in cohort.parts for cohort in cohorts}) > 1:
             what = "covariates" if part == "clinical" else part
             raise ValueError(f"give {what} for both cohorts, or for neither")
-    notes = [training.outcome.reading, *(note for cohort in cohorts for note in cohort.notes)]
+    notes = [training.outcome.reading]
+    notes += [f"{c.name.capitalize()} cohort: {c.outcome.reading}" for c in cohorts[1:]]
+    notes += [note for cohort in cohorts for note in cohort.notes]
     sites, site_labels = _labels(training, "cohorts", "cohort")
     preparation, genes = None, [np.empty((len(cohort.ids), 0)) for cohort in cohorts]
     methods: list[str] = []

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from validomics.base.containers import as_labelled, name_of
 from validomics.base.inputs import listing, place
-from validomics.base.names import words_of
+from validomics.base.names import find_column, words_of
 
 Flags = NDArray[np.bool_]
 
@@ -23,10 +23,14 @@ _POSITIVE = _YES | {"positive", "pos", "p", "+", "case"}
 _NEGATIVE = _NO | {"-1", "negative", "neg", "-", "control"}
 _HAPPENINGS = {"event", "recurred", "recurrence", "relapse", "relapsed", "progressed"}
 _HAPPENINGS |= {"progression", "recurredprogressed", "metastasis", "death", "dead"}
-_EVENT = _YES | _HAPPENINGS | {"deceased", "died"}
-_CENSORED = _NO | {"alive", "living", "censored", "censor", "diseasefree"}
+_EVENT = _YES | _HAPPENINGS | {"deceased", "died", "dod"}
+_CENSORED = _NO | {"alive", "living", "censored", "censor", "diseasefree", "ned"}
 _CENSORED |= {form.format(word) for word in _HAPPENINGS for form in ("no{}", "not{}", "{}free")}
-_NO_EVENT_WORDS = re.compile(r"cens(or\w*)?|cnsr|alive|living|surviv(ed|or|ors|ing)")
+# In a column's words, which may be run together, as in OSCNSR and isalive.
+_NO_EVENT_NAME = re.compile(
+    r"cens(or|\b)|cnsr|alive|living|surviv(ed|or|ing)|(free( flag| fl| ind| yn)?|\bsurvival)$"
+    rf"|^(no|not|non|without) ?({'|'.join(sorted(_HAPPENINGS))})"
+)
 
 
 def binary_outcome(y: Any, positive: Any = None, name: str = "y") -> Flags:
@@ -39,9 +43,13 @@ def binary_outcome(y: Any, positive: Any = None, name: str = "y") -> Flags:
 
 def event_indicator(event: Any, event_value: Any = None, name: str = "event") -> Flags:
     """True where the event was seen, false where follow-up was censored."""
-    flags = _flags(event, name, event_value, "event_value", _EVENT, _CENSORED)
     column = name_of(event) or name
-    if event_value is None and column != "event" and _may_mark_censoring(column):
+    if event_value is not None and label_key(event_value) == "0" and "cnsr" in column.casefold():
+        # CDISC numbers the reasons for censoring from 1.
+        codes = pd.to_numeric(label_vector(event, name), errors="coerce")
+        event = np.minimum(codes, 1) if (codes >= 0).all() else event
+    flags = _flags(event, name, event_value, "event_value", _EVENT, _CENSORED)
+    if event_value is None and column != "event" and may_mark_censoring(column):
         labels = pd.unique(np.ravel(event))
         if {label_key(label) for label in labels} <= _YES | _NO:
             raise ValueError(
@@ -51,10 +59,28 @@ def event_indicator(event: Any, event_value: Any = None, name: str = "event") ->
     return flags
 
 
-def _may_mark_censoring(column: str) -> bool:
+def may_mark_censoring(column: str) -> bool:
     """Such columns are coded both ways round in real tables, so neither way is assumed."""
-    words = words_of(column)
-    return any(map(_NO_EVENT_WORDS.fullmatch, words)) or words[-1:] in (["free"], ["survival"])
+    return bool(_NO_EVENT_NAME.search(" ".join(words_of(column))))
+
+
+def positive_reading(y: Any, flags: Flags, stated: Any) -> str | None:
+    """Which word was taken for the positive class; nothing where a number or the user said it."""
+    return None if _is_plain(y, stated) else _reading(y, flags, "The positive class")
+
+
+def event_reading(event: Any, stated: Any) -> str | None:
+    """The same for an event."""
+    return None if _is_plain(event, stated) else _reading(event, event_indicator(event), "An event")
+
+
+def _is_plain(values: Any, stated: Any) -> bool:
+    return stated is not None or getattr(getattr(values, "dtype", None), "kind", "O") in "biuf"
+
+
+def _reading(values: Any, flags: Flags, what: str) -> str | None:
+    label = label_vector(values, what)[flags.argmax()] if flags.any() else None
+    return f"{what} is {str(label)!r}." if isinstance(label, str) else None
 
 
 def label_key(label: Any) -> str:
@@ -65,6 +91,11 @@ def label_key(label: Any) -> str:
     except ValueError:
         return text
     return str(int(number)) if number.is_integer() and abs(number) < 2**53 else text
+
+
+def label_keys(table: pd.DataFrame, name: str) -> pd.Series:
+    """Each label of the column that is so called, in that one spelling."""
+    return table[find_column(table, name)].astype(object).map(label_key, na_action="ignore")
 
 
 def plain_label(label: Any) -> Any:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from validomics.base.inputs import Codes, Floats, has_names, listing
 from validomics.base.names import words_of
 from validomics.data.outcomes import Outcome
+from validomics.data.patients import names_patients, repeated_patients
 
 _FEWEST = 10
 _PROBES = 16
@@ -46,12 +47,19 @@ def refuse_outcome_among_clinical(table: pd.DataFrame, outcome: Outcome) -> None
 
 def refuse_identifiers(table: pd.DataFrame) -> None:
     """IDs are often given out in the order of recruitment or of outcome, and then predict it."""
+    if name := repeated_patients(table):
+        raise ValueError(
+            f"the clinical variable {name!r} identifies the patient. Give it as `groups`, so that "
+            "a patient's samples stay together, and not as a predictor"
+        )
     for name, column in table.items():
         present = column.dropna()
         if len(present) < _FEWEST or not present.is_unique:
             continue
         texts = present.astype(str).str.strip()
-        named = words_of(str(name))[-1:] in (["id"], ["barcode"], ["sample"], ["patient"])
+        named = words_of(str(name))[-1:] in (["id"], ["barcode"], ["sample"]) or names_patients(
+            name
+        )
         digits = bool(texts.str.fullmatch(r"\d+").all())
         as_text = digits and column.dtype.kind not in "iuf"
         indexed = has_names(table.index) and (texts == texts.index.astype(str)).all()

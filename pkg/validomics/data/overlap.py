@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from validomics.base.barcodes import barcode_patients
 from validomics.base.inputs import Codes, Floats, group_codes, has_names, listing
 from validomics.data.cohort import Cohort
 from validomics.data.copies import Pairs, same_samples
 from validomics.data.labels import label_key
-from validomics.data.patients import barcode_patients
 
 
 def patient_groups(
@@ -89,7 +89,7 @@ def _require_stated_repeats(cohort: Cohort) -> None:
 
 
 def _refuse_shared_names(training: Cohort, other: Cohort) -> None:
-    if training.groups is not None and other.groups is None:
+    if training.groups is not None and other.groups is None and not training.patient_column:
         raise ValueError(
             "with `groups`, give `validation_groups` too, so that no patient can be in both cohorts"
         )
@@ -104,6 +104,6 @@ def _refuse_shared_names(training: Cohort, other: Cohort) -> None:
     if has_names(training.ids) and has_names(other.ids):
         refuse("samples", training.ids, other.ids)
         refuse("patients", barcode_patients(training.ids), barcode_patients(other.ids))
-    if training.groups is not None:
+    if training.groups is not None and other.groups is not None:
         sides = (group_codes(c.groups, f"{c.prefix}groups")[1] for c in (training, other))
         refuse("groups", next(sides), next(sides), label_key)

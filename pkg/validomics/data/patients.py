@@ -1,4 +1,4 @@
-"""Which samples are one patient's, as far as their IDs tell."""
+"""Which samples are one patient's, as far as their IDs or their table tell."""
 
 from __future__ import annotations
 
@@ -8,23 +8,32 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from validomics.base.barcodes import barcode_patients, may_hold_barcodes
 from validomics.base.inputs import Codes, group_codes, has_names, listing
+from validomics.base.names import column_key
+from validomics.data.labels import label_keys
 
-# Barcodes whose first fields name the patient, and the rest a sample, vial or aliquot.
-_PROJECTS = {
-    "TCGA": r"[-._]\w\w[-._]\w{4}",
-    "TARGET": r"[-._]\d\d[-._][^\W_]{6}",
-    "GTEX": r"[-._][^\W_]{4,5}",
-}
-_BARCODE = re.compile(f"({'|'.join(map(''.join, _PROJECTS.items()))})(?:[-._].*)?", re.IGNORECASE)
+_PATIENT = re.compile(
+    r"(?:bcr)?(?:patient|subject|participant|individual|donor)"
+    r"(?:id|identifier|no|number|barcode)?(?::ch\d|\(\d+\))?"
+    r"|(?:case|cases?submitter|u?subj|pat|pt)id"
+)
+# With fewer labels, a column called `subject` may say what kind each is, not which one.
+_FEWEST_PATIENTS = 7
 _FEWEST_IDS = 10  # fewer repeated names may as well be labels, such as a site's or a class's
 
 
 class Patients(NamedTuple):
-    """Each sample's patient, or None if all are independent; and a sentence, if it was inferred."""
+    """Each sample's patient, or None if all are independent; and sentences on what was inferred."""
 
     codes: Codes | None = None
     note: str | None = None
+
+    def after(self, sentence: str | None) -> Patients:
+        """With another sentence before the note."""
+        return (
+            self._replace(note=" ".join(filter(None, [sentence, self.note]))) if sentence else self
+        )
 
     def sums(self, values: Any) -> Any:
         """Each patient's sum of a value that every sample has."""
@@ -35,19 +44,11 @@ class Patients(NamedTuple):
         return int(np.count_nonzero(self.sums(among)))
 
 
-def barcode_patients(ids: pd.Index) -> pd.Index:
-    """The patient that each ID's barcode names, or else the ID itself."""
-    texts = [str(name).strip() for name in ids.tolist()]
-    found = zip(texts, map(_BARCODE.fullmatch, texts), strict=True)
-    return pd.Index([re.sub("[._]", "-", m[1].upper()) if m else text for text, m in found], object)
-
-
 def shared_patients(ids: pd.Index | None) -> pd.Index | None:
     """Each sample's patient, where a barcode or a repeated ID shows that one gave several."""
     if ids is None or not has_names(ids):
         return None
-    text = "".join(map(str, ids.tolist())).upper() if ids.dtype.kind == "O" else ""
-    if any(project in text for project in _PROJECTS):
+    if may_hold_barcodes(ids):
         ids = barcode_patients(ids)
     return ids.to_flat_index() if ids.has_duplicates else None
 
@@ -75,3 +76,37 @@ def find_patients(ids: pd.Index | None, cluster: Any) -> Patients:
         f"By their IDs, the {len(codes):,} samples are of {len(distinct):,} patients, and the "
         "uncertainty allows for that.",
     )
+
+
+def names_patients(column: object) -> bool:
+    """Whether a column's name says that it identifies the patient."""
+    return bool(_PATIENT.fullmatch(column_key(column)))
+
+
+def repeated_patients(table: pd.DataFrame) -> str | None:
+    """The column, such as `PATIENT_ID`, which shows that some patient gave several samples."""
+    found = {
+        name: pd.factorize(label_keys(table, name))[0].tobytes()
+        for name in table
+        if names_patients(name) and _repeats_ids(table[name].dropna())
+    }
+    if len(set(found.values())) > 1:
+        raise ValueError(
+            f"the columns {listing(found)} disagree on which samples share a patient; "
+            "name the right one with `groups` (--groups)"
+        )
+    return next(iter(found), None)
+
+
+def _repeats_ids(labels: pd.Series) -> bool:
+    """Two labels may be yes and no. A few more are IDs if each has a number in it."""
+    distinct = labels.unique()
+    numbered = len(distinct) > 2 and all(re.search(r"\d", str(label)) for label in distinct)
+    return len(distinct) < len(labels) and (numbered or len(distinct) >= _FEWEST_PATIENTS)
+
+
+def patients_of(table: pd.DataFrame, name: str) -> pd.Series:
+    """Each sample's patient. Where the table names none, the sample is a patient of its own."""
+    own = pd.Series("sample " + table.index.astype(str), table.index)
+    known = column_key(name) in map(column_key, table)
+    return label_keys(table, name).astype(object).fillna(own) if known else own

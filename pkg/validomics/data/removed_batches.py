@@ -76,4 +76,4 @@ def _clusters(contrasts: Floats, terms: Floats) -> Codes | None:
 
 
 def _fit(design: Floats, response: Floats) -> Floats:
-    return np.linalg.lstsq(design, response)[0]
+    return np.asarray(np.linalg.lstsq(design, response)[0], float)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from validomics.base.containers import name_of
 from validomics.base.inputs import Floats, as_vector, place
@@ -14,6 +15,7 @@ from validomics.base.names import words_of
 
 _DAY = pd.Timedelta(days=1)
 _TIME_TOLERANCE = np.sqrt(np.finfo(float).eps)  # relative, and the same as in R's survival
+_UNKNOWN_TIMES = {999, 9999, 99999}
 _UNITS = {
     "days": {"day", "days"},
     "weeks": {"week", "weeks"},
@@ -43,6 +45,21 @@ def as_times(time: Any, name: str = "time") -> Any:
 def follow_up_times(time: Any, name: str = "time") -> Floats:
     """Times as a vector. A negative one is refused: it is usually a code for "unknown"."""
     return not_negative(as_times(time, name), name)
+
+
+def refuse_placeholders(times: Floats, ended: NDArray[np.bool_], name: str = "time") -> None:
+    """Refuse numbers that stand for no time: a registry's 9999, or 0 for those with no event."""
+    longest = times.max(initial=0)
+    if longest in _UNKNOWN_TIMES and 0 < 3 * times.max(initial=0, where=times < longest) < longest:
+        raise ValueError(
+            f"{name} is {longest:g} for {(times == longest).sum():,} of the patients, far beyond "
+            "the others, like a code for unknown; make those times missing"
+        )
+    if not times.all() and (zeros := (times[~ended] == 0).sum()) >= max(5, (~ended).sum() / 2):
+        raise ValueError(
+            f"{name} is 0 for {zeros:,} of the {(~ended).sum():,} patients who had no event, so "
+            "they would be dropped by their outcome; give them their last follow-up"
+        )
 
 
 def not_negative(values: Any, name: str) -> Floats:

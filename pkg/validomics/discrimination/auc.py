@@ -14,7 +14,7 @@ from validomics._core.auc import auc_and_influence
 from validomics.base.estimates import BoundedComparison, Comparison
 from validomics.base.inputs import Floats, align, as_vector
 from validomics.base.pair_interval import PairShare
-from validomics.data.labels import Flags, binary_outcome
+from validomics.data.labels import Flags, binary_outcome, positive_reading
 from validomics.data.patients import find_patients
 from validomics.discrimination.cases import class_support, labelled
 
@@ -54,7 +54,7 @@ def auc(y: Any, score: Any, *, positive: Any = None, cluster: Any = None) -> Auc
     (y, score, cluster), index = align(y=y, score=score, cluster=cluster)
     is_positive = binary_outcome(y, positive)
     estimate, influence = _area(is_positive, score, "score")
-    codes, note = find_patients(index, cluster)
+    codes, note = find_patients(index, cluster).after(positive_reading(y, is_positive, positive))
     se, reason = _standard_error(influence, is_positive, codes)
     support = class_support(is_positive, codes)
     positives = int(np.count_nonzero(is_positive))
@@ -81,7 +81,7 @@ def compare_auc(y: Any, a: Any, b: Any, *, positive: Any = None, cluster: Any = 
     first, influence = _area(is_positive, a, "a")
     second, second_influence = _area(is_positive, b, "b")
     influence -= second_influence
-    codes, note = find_patients(index, cluster)
+    codes, note = find_patients(index, cluster).after(positive_reading(y, is_positive, positive))
     se, reason = _standard_error(influence, is_positive, codes)
     return BoundedComparison.from_difference(first - second, se, reason=reason, note=note)
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 import validomics as vo
+from validomics.base import names
 from validomics.base.estimates import Estimate
 from validomics.base.inputs import align, listing
 from validomics.base.names import match_ids
@@ -126,6 +127,12 @@ def batch_column(table: pd.DataFrame) -> pd.Series | None:
     return cohort.batch_column(table)
 
 
+def repeated_patients(table: pd.DataFrame) -> str | None:
+    from validomics.data import patients
+
+    return patients.repeated_patients(table)
+
+
 def refuse_loss_by_outcome(time: Any, event: Any) -> None:
     from validomics.data.outcomes import survival
 
@@ -158,16 +165,7 @@ def row_numbers_are_ids(numbers: list[str], ids: list[str], name: str) -> bool:
 
 
 def refuse_unstated_ids(columns: dict[str, list[Any]], ids: list[str], name: str) -> None:
-    """A table without row names goes by position, unless one of its columns says otherwise."""
-    found = {column: match_ids(values, ids) for column, values in columns.items()}
-    if any(np.array_equal(at, np.arange(len(ids))) for at in found.values()):
-        return
-    for column, at in found.items():
-        if (at >= 0).mean() > 0.5:
-            raise ValueError(
-                f"the column {column!r} of {name} holds sample names, in another order than the "
-                f'other inputs. Match by it with id = "{column}"'
-            )
+    names.refuse_unstated_ids(columns, ids, name)
 
 
 def signature_classifier(**arguments: Any) -> Any:

@@ -11,6 +11,8 @@ from validomics.base.inputs import Floats
 
 _AXES = 3
 _LIMIT = 2.6
+_IF_INDEPENDENT = 1.6  # times the standard error of independent genes' mean
+_FURTHER = 1.6  # how much further along an axis a patient may lie than training's did
 _NOISE = 0.55  # in a gene's own SDs: honest samples differ in level, however many genes measure it
 
 
@@ -61,7 +63,11 @@ class Level:
         design = np.column_stack([np.ones(len(spreads)), self.axes[varied]])
         weights = ~np.isnan(deviations) / spreads[:, None] ** 2
         products = np.tensordot(weights.T, design[:, :, None] * design[:, None], 1)
-        priors = np.diag([1e-12 / spreads.max() ** 2, *[1] * self.axes.shape[1]])
+        priors = np.diag([1e-12 / spreads.max() ** 2, *[_FURTHER**-2] * self.axes.shape[1]])
         of_level = np.linalg.inv(products + priors)[:, 0]
         levels = (of_level * ((weights * np.nan_to_num(deviations)).T @ design)).sum(axis=1)
-        return levels, np.sqrt(of_level[:, 0] + (_NOISE * np.median(spreads)) ** 2)
+        errors = np.sqrt(of_level[:, 0] + (_NOISE * np.median(spreads)) ** 2)
+        # In case the axes are wrong, the level must also stand out among independent genes.
+        totals = spreads**2 + np.square(self.axes[varied]).sum(axis=1)
+        precision = np.maximum((1 / totals) @ ~np.isnan(deviations), 1 / totals.max())
+        return levels, np.maximum(errors, _IF_INDEPENDENT / np.sqrt(precision))

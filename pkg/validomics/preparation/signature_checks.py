@@ -25,6 +25,7 @@ from validomics.preparation.likeness import (
 _ELSEWHERE = "on another scale or level than the training samples"
 _OUTSIDE = f"{_ELSEWHERE}: the signature lies far outside its training range"
 _SDS_A_RANGE = 4.5
+_FEWEST = 10  # in fewer genes, the level finds unusual patients and hardly any shift
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,8 +78,9 @@ class SignatureCheck:
         reasons, size, gaps = no_reasons(values.shape[1]), len(values), np.isnan(values)
         beyond, lacking = self._beyond(values), gaps.sum(axis=0)
         if not ranks:
-            outside = self._weighted(np.minimum(beyond, self._widths[:, None])) > 0.12 + 0.5 / size
-            reasons[outside | (self._weighted(beyond) > 0.5 + 1 / size)] = _OUTSIDE
+            luck = np.square(self._shares).sum()  # one over the number of genes that matter
+            outside = self._weighted(np.minimum(beyond, self._widths[:, None])) > 0.12 + luck / 2
+            reasons[outside | (self._weighted(beyond) > 0.5 + luck)] = _OUTSIDE
         zeros = (values == 0) & (beyond > self._widths[:, None] / 5)
         moved = self._weighted(zeros * np.abs(self.medians[:, None]))
         for at in np.flatnonzero((moved > 0.05) & (zeros.sum(axis=0) > ranks)):
@@ -111,7 +113,7 @@ class SignatureCheck:
                 )
         level = self.level or self._guessed_level
         levels, errors = level.measure(values)
-        for at in np.flatnonzero(np.abs(levels) > level.limit * errors):
+        for at in np.flatnonzero((np.abs(levels) > level.limit * errors) & (seen >= _FEWEST)):
             reasons[at] = (
                 f"{_ELSEWHERE}: its signature is about {abs(levels[at]):.2g} too "
                 f"{'high' if levels[at] > 0 else 'low'} throughout"

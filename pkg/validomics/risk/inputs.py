@@ -9,9 +9,9 @@ import pandas as pd
 
 from validomics.base.inputs import Floats, align, as_vector, place
 from validomics.data.causes import event_causes
-from validomics.data.labels import binary_outcome
+from validomics.data.labels import binary_outcome, event_reading, positive_reading
 from validomics.data.patients import Patients, find_patients
-from validomics.data.times import follow_up_times, is_duration
+from validomics.data.times import follow_up_times, is_duration, refuse_placeholders
 from validomics.risk.horizons import as_horizons, require_event
 from validomics.risk.status import Status
 
@@ -33,7 +33,9 @@ def yes_or_no(
 ) -> tuple[Status, Patients, Any]:
     """A checked yes/no outcome, its patients, and the one prediction in the same order."""
     (y, aligned, cluster), index = align(y=y, **prediction, cluster=cluster)
-    return Status.known(binary_outcome(y, positive)), _patients(index, cluster), aligned
+    flags = binary_outcome(y, positive)
+    patients = _patients(index, cluster).after(positive_reading(y, flags, positive))
+    return Status.known(flags), patients, aligned
 
 
 def at_horizon(
@@ -48,8 +50,10 @@ def at_horizon(
     times = follow_up_times(time)
     (limit,) = as_horizons(horizon, is_duration(time), times.max(initial=0))
     causes = event_causes(event, stated)
+    refuse_placeholders(times, causes > 0)
     require_event(times, causes == 1, limit)
-    return Status.at(times, causes, limit), _patients(index, cluster), float(limit), aligned
+    patients = _patients(index, cluster).after(event_reading(event, stated))
+    return Status.at(times, causes, limit), patients, float(limit), aligned
 
 
 def _patients(index: pd.Index | None, cluster: Any) -> Patients:

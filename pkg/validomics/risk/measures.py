@@ -36,7 +36,7 @@ class Measured(NamedTuple):
         if patients is None:
             return self
         rows = self.influence.reshape(-1, len(patients))
-        sums = np.array([np.bincount(patients, row) for row in rows])
+        sums = np.array([np.bincount(patients, row) for row in rows], float)
         return Measured(self.value, sums.reshape(*self.influence.shape[:-1], -1))
 
     def less(self, other: Measured) -> Measured:

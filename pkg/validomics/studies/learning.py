@@ -88,6 +88,7 @@ class LearningCurve:
             comes from this one cohort. It is judged by how much disjoint halves of it differ.
         metric: The name that takes the place of `auc` for another outcome, such as `concordance`.
         label: What sentences call it.
+        notes: What was inferred, left out or filled in, in sentences.
         chance: Its value for a model that knows nothing.
     """
 
@@ -100,6 +101,7 @@ class LearningCurve:
     metric: str = "auc"
     label: str = "AUC"
     chance: float = 0.5
+    notes: tuple[str, ...] = ()
 
     def predict(self, training_sizes: Any, level: float = 0.95) -> pd.DataFrame:
         """The fitted `auc` at these training sizes, with the `low` and `high` edges of its band."""
@@ -162,6 +164,7 @@ class LearningCurve:
         from validomics.reporting.page import Page
 
         self.show_on(page := Page("Would more patients help?", self.answer, figures))
+        page.notes(self.notes)
         write_results(folder, page.files({"learning_curve": self.table}), overwrite)
 
     def show_on(self, page: Page) -> None:
@@ -176,7 +179,7 @@ class LearningCurve:
         page.notes(repr(self.patients_needed(target)) for target in targets[:2])
 
     def __repr__(self) -> str:
-        return self.answer
+        return "\n".join([self.answer, *self.notes])
 
     @property
     def answer(self) -> str:

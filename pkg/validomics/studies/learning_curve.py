@@ -94,7 +94,8 @@ def learning_curve(
     )
     records = plan.run([scheme], execution).records[scheme.name]
     figures = np.array([record["figures"] for record in records]).T.reshape(-1, *scheme.shape)
-    return _fit_curve(scheme, plan.metric, _cohort_se(figures[1]), *figures[:, :-2])
+    curve = _fit_curve(scheme, plan.metric, _cohort_se(figures[1]), *figures[:, :-2])
+    return replace(curve, notes=(*plan.data.methods, *plan.data.notes))
 
 
 def _survival_plan(data: Dataset, models: Any, seed: int) -> Plan:

@@ -15,6 +15,7 @@ from validomics.base.estimates import BoundedComparison, Comparison
 from validomics.base.inputs import Floats, align, as_matrix, require_finite
 from validomics.base.pair_interval import PairShare, Support
 from validomics.base.parallel import map_in_order
+from validomics.data.labels import event_reading
 from validomics.data.patients import find_patients
 from validomics.survival.follow_up import Entries, make_timeline, sorted_vector
 
@@ -93,7 +94,7 @@ def concordance(
     )
     timeline = make_timeline(time, event, method, strata, weights, horizon, event_value)
     estimate, influence, variance, counts = timeline.fit(sorted_risk(risk, "risk"), 0)
-    codes, note = find_patients(index, cluster)
+    codes, note = find_patients(index, cluster).after(event_reading(event, event_value))
     se, reason = _standard_error(estimate, influence, variance, codes)
     support = Support.of(*timeline.share_moments(codes))
     return Concordance(
@@ -138,7 +139,7 @@ def compare_concordance(
     first, influence, _, _ = timeline.fit(sorted_risk(a, "a"), 0)
     second, other_influence, _, _ = timeline.fit(sorted_risk(b, "b"), 0)
     influence -= other_influence
-    codes, note = find_patients(index, cluster)
+    codes, note = find_patients(index, cluster).after(event_reading(event, event_value))
     se, reason = _standard_error(first, influence, float(influence @ influence), codes)
     return BoundedComparison.from_difference(first - second, se, reason=reason, note=note)
 

@@ -177,6 +177,7 @@ def _fit(
         sole = all(name.endpoint == time.endpoint for name in times)
         return (2 + called_event) * (sole and not (_not_of_death(time) and "status" in event.words))
     sole = all(name.endpoint == event.endpoint for name in events)
+    sole &= not any(name.stem and name.endpoint == event.endpoint for name in times)
     return int(sole and (not time.stem or (time.ends_in_death and event.ends_in_death)))
 
 

@@ -13,7 +13,14 @@ from validomics._core.concordance import Timeline
 from validomics._core.concordance_order import sort_columns
 from validomics.base.inputs import Floats, as_vector, group_codes, listing
 from validomics.data.labels import Flags, event_indicator
-from validomics.data.times import as_horizon, as_times, follow_up_times, is_duration, not_negative
+from validomics.data.times import (
+    as_horizon,
+    as_times,
+    follow_up_times,
+    is_duration,
+    not_negative,
+    refuse_placeholders,
+)
 from validomics.survival.endpoints import target_endpoint
 
 Entries = NDArray[np.uint64]  # columns as the kernel sorts them, one to a row
@@ -47,10 +54,12 @@ def make_timeline(
         raise ValueError(f"method must be one of {listing(METHODS)}; got {method!r}")
     last = math.inf if horizon is None else as_horizon(horizon, is_duration(time))
     times, order = sorted_vector(as_times(time), "time")
+    ended = event_indicator(event, event_value)
+    refuse_placeholders(times[:, 0], ended)
     timeline = Timeline(
         times,
         order,
-        event_indicator(event, event_value),
+        ended,
         None if weights is None else not_negative(weights, "weights"),
         None if strata is None else group_codes(strata, "strata")[0],
         method,
@@ -75,7 +84,9 @@ def survival_outcome(y: Any) -> tuple[Floats, Flags]:
         The times, and True where the event was seen, in the order of `y`.
     """
     time, event = survival_columns(y).values()
-    return follow_up_times(time, time.name), event_indicator(event, name=event.name)
+    times, ended = follow_up_times(time, time.name), event_indicator(event, name=event.name)
+    refuse_placeholders(times, ended, time.name)
+    return times, ended
 
 
 def survival_columns(y: Any) -> dict[str, pd.Series]:

@@ -150,3 +150,59 @@ test_that("reordering the rows of any named input changes no pairing", {
   expected <- results(function() 1:60)
   for (round in 1:2) expect_equal(results(function() sample(60)), expected)
 })
+
+test_that("an event is read as it was given, and not as Surv() recodes it", {
+  skip_if_not_installed("survival")
+  set.seed(1)
+  d <- data.frame(x = rnorm(80), event = rbinom(80, 1, 0.6))
+  d$time <- rexp(80, exp(d$x))
+  right <- vo_concordance(d$time, d$event, d$x)$estimate
+  d$status <- 2 - d$event
+  d$vital <- factor(ifelse(d$event == 1, "Deceased", "Living"))
+  d$CNSR <- 1 - d$event
+  d$three <- ifelse(d$event == 1, 2, 0:1)
+  surv <- survival::Surv
+  expect_equal(vo_concordance(Surv(time, status) ~ x, d, event_value = 1)$estimate, right)
+  expect_equal(vo_concordance(Surv(time, vital) ~ x, d)$estimate, right)
+  expect_equal(vo_concordance(survival::Surv(d$time, d$status), d$x, event_value = 1)$estimate,
+               right)
+  expect_refusal(vo_concordance(survival::Surv(d$time, d$CNSR), d$x), "event_value")
+  expect_refusal(vo_concordance(surv(d$time, d$status), d$x, event_value = 1), "already")
+  suppressWarnings({
+    expect_refusal(vo_prognosis(Surv(time, three) ~ x, d), "`cause`")
+    expect_refusal(vo_prognosis(surv(d$time, d$three), clinical = d["x"]), "third code")
+  })
+  skip_if_not_installed("haven")
+  d$labelled <- haven::labelled(1 - d$event, c(Dead = 0, Alive = 1))
+  expect_equal(vo_concordance(Surv(time, labelled) ~ x, d)$estimate, right)
+})
+
+test_that("a sorted sheet is not paired with the matrix by position", {
+  cohort <- make_cohort()
+  sheet <- data.frame(sample = colnames(cohort$X), y = unname(cohort$y))[40:1, ]
+  rownames(sheet) <- NULL
+  expect_refusal(quick_study(cohort$X, sheet$y, data = sheet, id = "sample"), "different orders")
+  colnames(cohort$X) <- sprintf("TCGA-AB-%d-01A", 1001:1040)
+  sheet$sample <- sprintf("TCGA-AB-%d", 1040:1001)
+  expect_refusal(quick_study(cohort$X, y ~ 1, data = sheet), "the samples' patients")
+})
+
+test_that("a column of patients gives the groups", {
+  cohort <- make_cohort()
+  sheet <- data.frame(y = cohort$y, patient_id = rep(1:34, length.out = 40),
+                      row.names = colnames(cohort$X))
+  expect_message(found <- quick_study(cohort$X, y ~ ., data = sheet), "'patient_id' stay together")
+  stated <- quick_study(cohort$X, y ~ 1, data = sheet, groups = patient_id)
+  expect_identical(found$folds, stated$folds)
+  other <- make_cohort()$X[, 40:1] + matrix(rnorm(length(cohort$X)), nrow(cohort$X))
+  colnames(other) <- paste0("V", 1:40)
+  validated <- suppressMessages(
+    quick_study(cohort$X, "y", data = sheet, validation = list(other, rep(0:1, 20)))
+  )
+  expect_match(validated$answer, "40 independent samples")
+})
+
+test_that("a lubridate period is no number of days", {
+  period <- structure(numeric(6), day = 1:6, class = "Period")
+  expect_refusal(vo_concordance(period, rep(1, 6), 6:1), "as.difftime")
+})

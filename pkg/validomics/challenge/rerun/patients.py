@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from validomics.base.barcodes import barcode_patients
 from validomics.base.containers import as_labelled
 from validomics.base.inputs import Floats, align, as_matrix, listing
 from validomics.challenge.phases import TRAINING_NAMES, phase_members
 from validomics.data import cohort, leaks
 from validomics.data.copies import same_samples
 from validomics.data.labels import Flags, label_key
-from validomics.data.patients import barcode_patients
 
 Rows = NDArray[np.intp]
 MATRICES = ("expression", "copy_number")

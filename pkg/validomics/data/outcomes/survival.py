@@ -12,13 +12,27 @@ from numpy.typing import NDArray
 from validomics.base.containers import name_of
 from validomics.base.inputs import Codes, Floats, Ints, as_vector, listing
 from validomics.data.causes import Cause, Causes, event_causes
-from validomics.data.labels import Flags, is_missing, label_key, label_vector, plain_label
+from validomics.data.labels import (
+    Flags,
+    is_missing,
+    label_key,
+    label_vector,
+    may_mark_censoring,
+    plain_label,
+)
 from validomics.data.outcomes.binary import require_same_coding
 from validomics.data.outcomes.outcome import Columns, Outcome, groups_with
-from validomics.data.times import as_times, follow_up_times, is_duration, time_unit
+from validomics.data.times import (
+    as_times,
+    follow_up_times,
+    is_duration,
+    refuse_placeholders,
+    time_unit,
+)
 
 _EVENTS_PER_FOLD = 2
 _SUSPICIOUS = 1e-3
+_OTHER_UNIT = 6  # days and weeks differ by more, and follow-up seldom does
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +84,7 @@ class SurvivalOutcome(Outcome):
             durations=is_duration(time),
             competing=causes == 2 if isinstance(stated, Cause) else None,
         )
+        refuse_placeholders(outcome.time, causes > 0, f"{whose}time")
         if not flags.any():
             raise ValueError(f"{whose}cohort has no event, so no pair of patients can be ordered")
         if training is not None:
@@ -85,12 +100,27 @@ class SurvivalOutcome(Outcome):
                 )
         elif stated is not None:
             require_same_coding(self.labels, training.labels, f"{whose}event")
+            names = self.name, training.name
+            opposed = "event" not in names and len(set(map(may_mark_censoring, names))) == 2
+            if opposed and not isinstance(self.labels[-1], str):
+                raise ValueError(
+                    f"{whose}event is {self.name!r} and the training cohort's {training.name!r}, "
+                    "and by their names they may be coded the other way round; code both cohorts "
+                    "alike, under one name"
+                )
         units = self.unit, training.unit
         if units[0] != units[1] and (None not in units or self.durations or training.durations):
             ours, theirs = (unit or "an unknown unit" for unit in units)
             raise ValueError(
                 f"{whose}times are in {ours}, and the training cohort's in {theirs}; give both "
                 "in one unit"
+            )
+        reaches = [float(np.quantile(outcome.time, 0.95)) for outcome in (self, training)]
+        if None in units and max(reaches) > _OTHER_UNIT * min(reaches):
+            raise ValueError(
+                f"{whose}times run to about {reaches[0]:.3g}, and the training cohort's to "
+                f"{reaches[1]:.3g}, as if in another unit. Give both in one unit; if they are, say "
+                "so by durations, or by names such as 'os_months'"
             )
 
     @property
