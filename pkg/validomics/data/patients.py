@@ -31,9 +31,7 @@ class Patients(NamedTuple):
 
     def after(self, sentence: str | None) -> Patients:
         """With another sentence before the note."""
-        return (
-            self._replace(note=" ".join(filter(None, [sentence, self.note]))) if sentence else self
-        )
+        return Patients(self.codes, " ".join(filter(None, [sentence, self.note])) or None)
 
     def sums(self, values: Any) -> Any:
         """Each patient's sum of a value that every sample has."""

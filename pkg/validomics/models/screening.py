@@ -149,13 +149,11 @@ class Screen:
             own = self._log2(own)
         if self.used is not None:
             self._require_most(own, reasons)
-        origins = Origins(np.full(len(reasons), _NEW_COHORT, np.intp))
+        labels = None if batches is None else batches.astype(str)
+        origins = Origins(np.full(len(reasons), _NEW_COHORT, np.intp), labels)
         for step in steps:
             if step.needs_cohort:
                 own = self._without_strangers(own, values, batches, reasons)
-                origins = (
-                    origins if batches is None else replace(origins, batches=batches.astype(str))
-                )
             own = step.apply(own, origins)
         wide = None
         if (sentinels := self.sentinels) is not None and sentinels.preparation is None:

@@ -118,5 +118,6 @@ def unlike_scale(values: Floats, scale: str) -> NDArray[np.bool_]:
     if scale != "intensities":
         unlike |= (values < 0).any(axis=0)
     if len(values) >= MIN_FEATURES and scale != "fpkm":
-        unlike |= (largest <= LARGEST_LOG) & (values % 1 > 0).any(axis=0)
+        small = largest <= LARGEST_LOG
+        unlike[small] |= (values[:, small] % 1 > 0).any(axis=0)
     return unlike
