@@ -55,7 +55,7 @@ vo_concordance.default <- function(time, event, risk, method = "harrell", strata
 
 #' @rdname vo_concordance
 #' @export
-vo_concordance.coxph <- function(time, newdata = NULL, ...) {
+vo_concordance.coxph <- function(time, newdata = NULL, cluster = NULL, ...) {
   fit <- time
   loadNamespace("survival")
   if (!is.null(newdata)) newdata <- as.data.frame(newdata)
@@ -73,7 +73,8 @@ vo_concordance.coxph <- function(time, newdata = NULL, ...) {
   vo_concordance.default(
     stats::setNames(outcome$time, rownames(frame)), outcome$event, unname(risk),
     strata = if (length(strata) > 0) interaction(strata),
-    weights = unname(stats::model.weights(frame)), cluster = frame[["(cluster)"]], ...
+    weights = unname(stats::model.weights(frame)),
+    cluster = if (is.null(cluster)) frame[["(cluster)"]] else cluster, ...
   )
 }
 

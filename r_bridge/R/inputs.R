@@ -73,10 +73,13 @@ vectors <- function(..., .given = list(...), .complete = FALSE) {
   nodes
 }
 
-# c(no = 0, yes = 1)[labels] leaves one vector with a few repeated names, which are no IDs.
+# One vector's repeated names may be no IDs: c(no = 0, yes = 1)[labels] leaves a few labels, and
+# predict() leaves row numbers, which start again in each fold.
 sample_names <- function(ids) {
-  first <- utils::head(ids[[1]], 100)
-  if (length(ids) > 1 || !anyDuplicated(first) || length(unique(ids[[1]])) >= 10) ids[[1]]
+  own <- ids[[1]]
+  if (length(ids) > 1) return(own)
+  numbered <- !any(grepl("\\D", utils::head(own, 1000)))
+  if (!numbered && (!anyDuplicated(utils::head(own, 100)) || length(unique(own)) >= 10)) own
 }
 
 vector_node <- function(x, role, ids, is_first) {

@@ -39,7 +39,8 @@ vo_predict <- function(model, X = NULL, covariates = NULL, threshold = NULL, typ
   model <- vo_model(if (is.character(model)) vo_load_model(model) else model)
   require_id(id, covariates)
   given <- new_samples(model, X, covariates, copy_number, id, assay)
-  given$batches <- per_sample(batches, X)
+  sheet <- if (is.data.frame(covariates)) as_sheet(covariates, c(id, attr(model, "inputs")$id)[1])
+  given$batches <- per_sample(batches, if (is.null(sheet)) X else sheet)
   table <- python("predict", model = model, threshold = threshold, horizons = unname(horizons),
                   annotation = annotation_node(annotation), .arguments = do.call(cohort, given))
   for (note in attr(table, "notes")) message(note)
@@ -192,17 +193,18 @@ coef.vo_prognosis <- function(object, model = NULL, ...) {
 #' @export
 vo_recalibrate <- function(model, X = NULL, y = NULL, covariates = NULL, copy_number = NULL,
                            event_value = NULL, cause = NULL, censored = NULL, id = NULL,
-                           assay = NULL, annotation = NULL) {
+                           assay = NULL, batches = NULL, annotation = NULL) {
   model <- vo_model(model)
   known <- attr(model, "inputs")
   require_id(id, covariates)
   sheet <- sheet_of(X, if (is.data.frame(covariates)) covariates, c(id, known$id)[1])
-  stated <- c(event_value, cause)
+  stated <- c(event_value, cause, censored)
   by_formula <- is.null(y) && !is.null(known$formula)
   outcome <- if (inherits(y, "Surv")) surv_argument("y", stated) else list(y = y)
   if (by_formula) outcome <- formula_outcome(known$formula, sheet, stated)
   given <- c(new_samples(model, X, covariates, copy_number, id, assay),
-             lapply(outcome, per_outcome, sheet, stated, by_formula))
+             lapply(outcome, per_outcome, sheet, stated, by_formula),
+             list(batches = per_sample(batches, sheet)))
   copy <- python("recalibrate", model = model, event_value = event_value,
                  cause = cause, censored = censored, annotation = annotation_node(annotation),
                  .arguments = with_one_outcome(do.call(cohort, given), stated))

@@ -69,7 +69,7 @@ vo_prognosis.default <- function(time, event = NULL, expression = NULL, clinical
   refuse_more(...)
   outcome <- list(time = called(time, substitute(time)), event = called(event, substitute(event)))
   if (is_formula(time)) data <- formula_data(time, data, list(event))
-  plan <- sample_plan(expression, outcome, clinical, c(event_value, cause), copy_number)
+  plan <- sample_plan(expression, outcome, clinical, c(event_value, cause, censored), copy_number)
   roles <- c("expression", "time", "clinical")
   others <- each_cohort(validation, is_survival_cohort, function(cohort, name) {
     later_cohort(plan, survival_parts(cohort), roles)

@@ -9,7 +9,7 @@ variables <- function(outcome, scores, optional = NULL) {
   data <- formula_data(first, frame$data, lapply(c(outcome[-1], scores), value))
   require_id(frame$id, data)
   sheet <- sheet_of(NULL, data, frame$id)
-  stated <- c(frame$positive, frame$event_value, frame$cause)
+  stated <- c(frame$positive, frame$event_value, frame$cause, frame$censored)
   if (is_formula(first)) {
     given <- formula_variables(first, sheet, outcome, scores, optional, stated)
   } else {

@@ -28,7 +28,7 @@ vo_concordance(time, ...)
   ...
 )
 
-\method{vo_concordance}{coxph}(time, newdata = NULL, ...)
+\method{vo_concordance}{coxph}(time, newdata = NULL, cluster = NULL, ...)
 
 vo_compare_concordance(time, ...)
 

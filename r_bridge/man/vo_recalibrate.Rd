@@ -15,6 +15,7 @@ vo_recalibrate(
   censored = NULL,
   id = NULL,
   assay = NULL,
+  batches = NULL,
   annotation = NULL
 )
 }
@@ -37,6 +38,8 @@ default, the left side of the model's formula.}
 \item{censored}{With \code{cause}, the value that means censored, if not 0 or a word like \code{"alive"}.}
 
 \item{id, assay, annotation}{As in \code{\link[=vo_study]{vo_study()}}. The first two are remembered from training.}
+
+\item{batches}{The new samples' batches, for a model that harmonises each on its own.}
 }
 \value{
 A frozen model.

@@ -113,6 +113,8 @@ def test_what_was_inferred_and_who_was_left_out_are_printed(entry):
         "isalive",
         "no_relapse",
         "dfs_free_flag",
+        "os (0=dead)",
+        "remission",
     ],
 )
 def test_a_flag_for_censoring_is_not_taken_for_the_event(entry, name):
@@ -270,6 +272,41 @@ def test_a_few_repeated_names_may_be_labels_or_patients(entry):
     same(entry, given, cluster=np.arange(N))
 
 
+@STATISTICS
+def test_blanks_dates_and_a_projects_name_are_no_patients(entry):
+    blanks = ["", ""] + [np.nan] * 3 + list(inputs()["y"].index[5:])
+    dates = pd.to_datetime(np.arange(N) // 2, unit="D")
+    tissues = [f"{['GTEx_Lung', 'TCGA_OV_case'][k % 2]}_{k}" for k in range(N)]
+    for names in blanks, dates, tissues:
+        same(entry, {role: part.set_axis(names) for role, part in inputs().items()})
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["SignatureClassifier", "PenalizedClassifier", "PenalizedRegressor", "ShrunkenCentroids"],
+)
+def test_an_estimator_scores_by_name_and_takes_anndata(name):
+    X, y = inputs()["X"], inputs()["y"]
+    model = getattr(vo, name)().fit(anndata.AnnData(X), y[::-1])
+    assert model.score(X, y[::-1]) == model.score(X, y) > model.score(X, y.to_numpy()[::-1])
+
+
+def test_the_scorer_matches_by_name():
+    given = inputs()
+    X, y = given["X"].iloc[:, :3], pd.concat([given["time"], given["event"]], axis=1)
+    model = vo.CoxRegression().fit(X, y)
+    assert vo.concordance_scorer(model, X, y[::-1]) == model.score(X, y) > 0.6
+
+
+@TRAINERS
+@pytest.mark.parametrize("code", [999, -99])
+def test_a_code_for_unknown_is_no_clinical_value(entry, code):
+    given = inputs()
+    given["clinical"].iloc[:3] = code
+    with pytest.raises(ValueError, match=f"'age' is {code} for 3"):
+        entry(given)
+
+
 def test_statistics_without_clusters_give_no_variance_for_vials():
     given, _ = vials()
     scores = pd.DataFrame([given["score"], given["other"]])
@@ -316,7 +353,9 @@ def test_a_patients_vials_are_one_patient(entry):
 
 
 @TRAINERS
-@pytest.mark.parametrize("column", ["patient_id", "SUBJID", "cases.submitter_id", "patient id:ch1"])
+@pytest.mark.parametrize(
+    "column", ["patient_id", "SUBJID", "cases.submitter_id", "patient id:ch1", "patient #"]
+)
 def test_a_column_of_patients_gives_the_groups_and_is_no_predictor(entry, column):
     given = inputs()
     sheet = pd.DataFrame({column: np.arange(N) % 52 + 100}, given["X"].index)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 
 from validomics.data.patients import repeated_patients
@@ -245,3 +246,21 @@ def test_two_marks_are_refused_far_below_the_header(saved, late):
     text = "gene\ta\tb\n" + "".join(f"G{k}\t3\t{cell}\n" for k, cell in enumerate(cells))
     with pytest.raises(ValueError, match=r"line 6003.*decimal (point|comma)"):
         read_expression(saved(text))
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["id", "patient_id", "age"])
+    for k in range(6):
+        book.active.append([f"S{k}", f"P{k // 2}", 50 + k])
+    for first in 2, 4, 6:
+        book.active.merge_cells(f"B{first}:B{first + 1}")
+    book.save(tmp_path / "s.xlsx")
+    patients = read_samples(tmp_path / "s.xlsx")["patient_id"]
+    assert patients.tolist() == ["P0", "P0", "P1", "P1", "P2", "P2"]
+
+
+@pytest.mark.parametrize("name", ["record_id", "pid", "SUBJID"])
+def test_row_numbers_give_way_to_a_column_of_numbered_ids(saved, name):
+    table = read_samples(saved(f'"","{name}","risk"\n"1",3,0.5\n"2",1,0.7\n"3",2,0.1\n'))
+    assert table["risk"].to_dict() == {"3": 0.5, "1": 0.7, "2": 0.1}

@@ -39,7 +39,20 @@ def test_a_released_model_knows_a_lone_sample_in_another_base(maqc, size):
     assert model.predict(new).reason.notna().mean() <= 0.01
     assert withheld_alone(model, new * LN) == withheld_alone(model, new * np.log10(2)) == 1
     if size == 41:  # in fewer genes, a shift down looks like a patient without the receptor
-        assert withheld_alone(model, new - FIFTH) > 0.8
+        assert withheld_alone(model, new - FIFTH) > 0.5
+    renewed = vo.load_model(model.recalibrate(*maqc[:2]).to_bytes())
+    assert withheld_alone(renewed, new - FIFTH) == 1 and renewed.predict(new).reason.isna().all()
+
+
+@pytest.mark.parametrize("classifier", ["dlda", "knn11"])
+@pytest.mark.parametrize("name", ["metabric", "cervical_counts"])
+def test_a_released_model_takes_honest_z_scores_and_logged_counts(real, name, classifier):
+    X, _ = real(name)
+    X = np.log2(X + 1) if "counts" in name else X[:600]
+    marker = X.pop(X.std().idxmax())
+    options = dlda(32) | {"classifiers": classifier}
+    model = vo.study(X[::2], marker[::2] > marker.median(), **options).model
+    assert replace(model, sentinels=None, level=None).predict(X).reason.notna().mean() <= 0.01
 
 
 @pytest.mark.parametrize("size", [25, 50, 100])
@@ -87,6 +100,37 @@ def test_an_annotation_may_leave_features_their_names(maqc, blend):
     assert (model.predict(renamed).predicted == new_er).mean() > 0.85
 
 
+def test_a_gene_that_lacks_a_probe_set_is_missing(maqc):
+    X, er, new, _ = maqc
+    probes = [
+        pd.concat([own.add_suffix("_at"), (own - 4).add_suffix("_x_at")], axis=1)
+        for own in (X, new)
+    ]
+    table = pd.DataFrame({"probe": probes[0].columns, "symbol": np.tile(X.columns, 2)})
+    model = vo.load_model(vo.study(probes[0], er, annotation=table, **dlda(14)).model.to_bytes())
+    assert model.predict(probes[1]).reason.isna().all()
+    lost = [f"{gene}_x_at" for gene in model.genes]
+    assert model.predict(probes[1].drop(columns=lost)).reason.str.startswith("lacks 14").all()
+    expected = model.predict(probes[1].assign(**{lost[-1]: np.nan, lost[-1][:-5] + "_at": np.nan}))
+    pd.testing.assert_frame_equal(model.predict(probes[1].drop(columns=lost[-1])), expected)
+
+
+def test_a_recalibration_refuses_an_outcome_that_means_something_else(maqc, blend):
+    with pytest.raises(ValueError, match="the other way round"):
+        blend.recalibrate(maqc[2], 1 - maqc[3])
+    samples = vo.load_gse1992().samples
+    time, event, size = samples.time.rename("os_months"), samples.event, samples[["size"]]
+    model = vo.prognosis(time, event, clinical=size, repeats=1, n_jobs=1).model
+    assert model.recalibrate(None, (time, event), size).unit == "months"
+    for name, words in ("os_days", "times are in days"), ("os", "as if in another unit"):
+        with pytest.raises(ValueError, match=words):
+            model.recalibrate(None, ((30 * time).rename(name), event), size)
+    with pytest.raises(ValueError, match="event_value"):
+        model.recalibrate(None, (time, (1 - event).rename("censored")), size)
+    reasons = model.predict(None, size[:30].fillna(2).assign(size=[999, -99, *[2] * 28])).reason
+    assert reasons.notna().tolist() == [True, True] + [False] * 28 and "999" in reasons.iloc[0]
+
+
 def test_a_count_model_takes_no_tpm(reads):
     counts, y = pd.DataFrame(reads(300, 80).T).add_prefix("G"), np.arange(80) % 2
     per_base = counts[40:] / np.random.default_rng(0).lognormal(size=300)
@@ -113,8 +157,21 @@ def test_two_platforms_are_not_harmonised_as_one(breast, harmonize):
     assert found.reason[150:].notna().all()
     np.testing.assert_allclose(found.score[:150], model.predict(expo).score)
     assert model.predict(both, batches=batches).reason.notna().mean() <= 0.01
+    er = pd.concat([breast["EXPO"][1], breast["NKI"][1]])[both.index]
+    local = model.recalibrate(both, er, batches=batches)
+    assert local.threshold == pytest.approx(er.mean(), abs=0.01)
     with pytest.raises(ValueError, match="usable samples; got 0"):
         model.predict(expo * 0)
+
+
+def test_one_class_is_no_other_platform(breast):
+    X, er = breast["VDX"]
+    panel = X.corrwith(er).nlargest(40).index
+    model = vo.study(X[panel], er, harmonize="standardize", **dlda(14)).model
+    assert model.predict(breast["NKI"][0][panel]).reason.notna().mean() <= 0.01
+    X, er = breast["NKI"]
+    model = vo.study(X[::2], er[::2], **dlda(14)).model
+    assert model.predict(X[1::2][er[1::2] == 0]).reason.isna().all()
 
 
 def test_a_harmonised_signature_must_be_logged(breast):

@@ -142,6 +142,12 @@ def board(tmp_path, monkeypatch, capsys):
     return run
 
 
+def test_the_leaderboard_refuses_several_rows_of_a_patient(board):
+    patients = ["P1", "P1", "P2", "P3", "P4", "P5"]
+    score, printed = board({"time": TIME, "event": EVENT, "PATIENT_ID": patients})
+    assert score is None and "'P1' have several rows" in printed
+
+
 def test_the_leaderboard_keeps_the_living(board):
     score, printed = board(TCGA)
     assert score == pytest.approx(R_CONCORDANCE)

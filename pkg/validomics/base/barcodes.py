@@ -9,9 +9,9 @@ from typing import Any
 import pandas as pd
 
 _PROJECTS = {
-    "TCGA": r"[-._]\w\w[-._]\w{4}",
+    "TCGA": r"[-._][^\W_]{2}[-._](?:A|(?=\w{0,3}\d)[^\W_])[^\W_]{3}",
     "TARGET": r"[-._]\d\d[-._][^\W_]{6}",
-    "GTEX": r"[-._][^\W_]{4,5}",
+    "GTEX": r"[-._][^\W_]{4,5}(?=$|[-._]\d{4}[-._](?:SM|R\d))",
 }
 # Anywhere in a name, which may be a file's: bam/BRCA_TCGA-AB-1000-01A.bam.
 _BARCODE = re.compile(

@@ -15,6 +15,7 @@ from validomics.base.names import match_ids, refuse_unstated_ids
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int32]
 Codes = NDArray[np.intp]
+_NINES = {999, 9999, 99999}
 _LABELLED = (pd.Series, pd.DataFrame)
 
 
@@ -146,6 +147,19 @@ def require_finite(array: Floats, values: Any, name: str, *, allow_missing: bool
         raise ValueError(
             f"{name} is {_fault(array[row, column])} at {place(values, row)}, "
             f"column {listing([label])}"
+        )
+
+
+def refuse_unknown_code(values: Floats, name: str) -> None:
+    """Refuse a 999 far above all the other values, or a −99 among values from 0 up."""
+    code, lowest = values.max(initial=0), values.min(initial=0)
+    is_code = code in _NINES and 0 < 3 * values.max(initial=0, where=values < code) < code
+    if not is_code and -lowest in {9, 99} | _NINES:
+        code, is_code = lowest, (values[values > lowest] >= 0).all() and (values > 0).sum() >= 10
+    if is_code:
+        raise ValueError(
+            f"{name} is {code:g} for {(values == code).sum():,} of the patients, far beyond the "
+            "others, like a code for unknown; make those values missing"
         )
 
 

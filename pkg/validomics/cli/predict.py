@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace) -> None:
         cohort = load_cohort(arguments, arguments.copy_number, arguments.samples)
         copies = cohort.expression
     if arguments.expression:
-        probes = [] if model.gene_map is None else model.gene_map.index.tolist()
+        probes = [] if model.gene_map is None else [name for _, name in model.gene_map.index]
         wanted = model.features + probes or None
         cohort = load_cohort(arguments, arguments.expression, arguments.samples, features=wanted)
     elif copies is None:

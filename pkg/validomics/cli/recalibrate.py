@@ -23,14 +23,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--cause", metavar="LABEL", help="the event of interest, where others compete")
     add("--censored", metavar="LABEL", help="with --cause, the label of no event")
     add("--copy-number", type=Path, metavar="FILE", help="its log ratios, if needed")
+    add("--batches", metavar="COLUMN", help="for a harmonised model")
     add("--annotation", metavar="TABLE", help="maps features to the model's genes")
     add_reading_options(parser)
     add_file_output(parser, "recalibrated.vom")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    import pandas as pd
-
+    from validomics.base.messages import listing
     from validomics.files import find_column
     from validomics.files.cohort import read_patients
     from validomics.survival.endpoints import find_endpoint
@@ -44,19 +44,19 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         stated = stated_layout(arguments, arguments.samples)
         cohort = read_patients(arguments.samples, arguments.id_column, model.covariates, stated)
-    table, options = (
-        cohort.samples,
-        {k: vars(arguments)[k] for k in ("event_value", "cause", "censored", "annotation")},
-    )
+    table, notes = cohort.samples, list(cohort.notes)
+    options = {k: vars(arguments)[k] for k in ("event_value", "cause", "censored", "annotation")}
+    if arguments.batches:
+        options["batches"] = table[find_column(table, arguments.batches)]
     y: Any
     if model.kind == "survival":
         endpoint = find_endpoint(table, arguments.time, arguments.event)
-        time, event = endpoint.read(table, arguments.event_value)
-        y = pd.DataFrame({"time": time, "event": event})
+        y = endpoint.read(table, arguments.event_value)
+        notes.append(f"The outcome was read from {listing(endpoint.columns)}.")
     else:
         y = table[find_column(table, arguments.outcome or model.outcome)]
     model = model.recalibrate(
         X, y, table if model.covariates else None, copy_number=copies, **options
     )
     model.save(arguments.output, arguments.overwrite)
-    print(repr(model), *cohort.notes, f"Wrote {arguments.output}", sep="\n")
+    print(repr(model), *notes, f"Wrote {arguments.output}", sep="\n")

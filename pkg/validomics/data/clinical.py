@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from validomics.base.inputs import Floats, listing, place
+from validomics.base.inputs import Floats, listing, place, refuse_unknown_code
 from validomics.data.labels import label_key
 
 # Text among more distinct numbers than this is a stray entry, not one more category.
@@ -22,6 +22,7 @@ _MOST_UNSEEN = 0.2
 # Medians this many times apart suggest other units, such as centimetres for millimetres.
 _UNIT_RATIO = 6
 _COHORT = 8
+_FARTHEST = 5  # training ranges; a skewed variable, such as the number of nodes, can reach a few
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,24 @@ class ClinicalEncoding:
                     _require_known_labels(variable, column, codes)
                 blocks.append(codes[:, None] == np.arange(1, len(variable.levels)))
         return np.hstack(blocks)
+
+    def implausible(self, table: pd.DataFrame) -> NDArray[np.object_]:
+        """For each patient, any number that lies absurdly far outside its training range."""
+        reasons = np.full(len(table), "", object)
+        for variable in self.variables:
+            if variable.span is None or variable.span[0] == variable.span[1]:
+                continue
+            (low, high), values = (
+                variable.span,
+                _numbers(variable.name, _column(table, variable.name)),
+            )
+            beyond = np.maximum(low - values, values - high) / (high - low)
+            for at in np.flatnonzero(beyond > np.where((values < 0) & (low >= 0), 0.5, _FARTHEST)):
+                reasons[at] = (
+                    f"its {variable.name} is {values[at]:g}, where training's ran from {low:g} to "
+                    f"{high:g}"
+                )
+        return reasons
 
     def stack(self, tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
         """The variables of several cohorts in one table, a category staying one in any subset."""
@@ -174,6 +193,7 @@ def _learn(name: str, column: pd.Series) -> Variable:
         return Variable(name)
     if column.dtype.kind in "biuf" or (column.dtype != "category" and _is_numeric(column[given])):
         values = _numbers(name, column)[given]
+        refuse_unknown_code(values, f"the clinical variable {name!r}")
         return Variable(
             name, float(np.median(values)), span=(float(values.min()), float(values.max()))
         )

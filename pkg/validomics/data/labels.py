@@ -28,7 +28,8 @@ _CENSORED = _NO | {"alive", "living", "censored", "censor", "diseasefree", "ned"
 _CENSORED |= {form.format(word) for word in _HAPPENINGS for form in ("no{}", "not{}", "{}free")}
 # In a column's words, which may be run together, as in OSCNSR and isalive.
 _NO_EVENT_NAME = re.compile(
-    r"cens(or|\b)|cnsr|alive|living|surviv(ed|or|ing)|(free( flag| fl| ind| yn)?|\bsurvival)$"
+    r"cens(or|\b)|cnsr|alive|living|remission|surviv(ed|or|ing)"
+    r"|(free( flag| fl| ind| yn)?|\bsurvival)$"
     rf"|^(no|not|non|without) ?({'|'.join(sorted(_HAPPENINGS))})"
 )
 
@@ -61,7 +62,10 @@ def event_indicator(event: Any, event_value: Any = None, name: str = "event") ->
 
 def may_mark_censoring(column: str) -> bool:
     """Such columns are coded both ways round in real tables, so neither way is assumed."""
-    return bool(_NO_EVENT_NAME.search(" ".join(words_of(column))))
+    name = " ".join(words_of(re.sub(r"\(?[01]\s*[=:].*", "", column)))
+    legend = re.findall(r"([01])\s*[=:]\s*([a-z]+)", column.casefold())
+    reversed_legend = any(word in (_EVENT if code == "0" else _CENSORED) for code, word in legend)
+    return reversed_legend or bool(_NO_EVENT_NAME.search(name))
 
 
 def positive_reading(y: Any, flags: Flags, stated: Any) -> str | None:

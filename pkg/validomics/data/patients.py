@@ -15,7 +15,7 @@ from validomics.data.labels import label_keys
 
 _PATIENT = re.compile(
     r"(?:bcr)?(?:patient|subject|participant|individual|donor)"
-    r"(?:id|identifier|no|number|barcode)?(?::ch\d|\(\d+\))?"
+    r"(?:id|identifier|no|nr|num|number|#|code|name|barcode)?(?::ch\d|\(\d+\))?"
     r"|(?:case|cases?submitter|u?subj|pat|pt)id"
 )
 # With fewer labels, a column called `subject` may say what kind each is, not which one.
@@ -44,11 +44,16 @@ class Patients(NamedTuple):
 
 def shared_patients(ids: pd.Index | None) -> pd.Index | None:
     """Each sample's patient, where a barcode or a repeated ID shows that one gave several."""
-    if ids is None or not has_names(ids):
+    if ids is None or not has_names(ids) or ids.dtype.kind in "mMfb":
         return None
     if may_hold_barcodes(ids):
         ids = barcode_patients(ids)
-    return ids.to_flat_index() if ids.has_duplicates else None
+    if not ids.has_duplicates:
+        return None
+    names = ids.to_flat_index().astype(object)
+    unnamed = names.isna() | names.isin(["", "nan", "None"])
+    names = names.where(~unnamed, pd.RangeIndex(len(ids)).map("sample {}".format))
+    return names if names.has_duplicates else None
 
 
 def several_samples(patients: pd.Index) -> str:

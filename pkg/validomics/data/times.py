@@ -10,12 +10,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from validomics.base.containers import name_of
-from validomics.base.inputs import Floats, as_vector, place
+from validomics.base.inputs import Floats, as_vector, place, refuse_unknown_code
 from validomics.base.names import words_of
 
 _DAY = pd.Timedelta(days=1)
 _TIME_TOLERANCE = np.sqrt(np.finfo(float).eps)  # relative, and the same as in R's survival
-_UNKNOWN_TIMES = {999, 9999, 99999}
+_OTHER_UNIT = 6  # days and weeks differ by more, and follow-up seldom does
 _UNITS = {
     "days": {"day", "days"},
     "weeks": {"week", "weeks"},
@@ -49,12 +49,8 @@ def follow_up_times(time: Any, name: str = "time") -> Floats:
 
 def refuse_placeholders(times: Floats, ended: NDArray[np.bool_], name: str = "time") -> None:
     """Refuse numbers that stand for no time: a registry's 9999, or 0 for those with no event."""
-    longest = times.max(initial=0)
-    if longest in _UNKNOWN_TIMES and 0 < 3 * times.max(initial=0, where=times < longest) < longest:
-        raise ValueError(
-            f"{name} is {longest:g} for {(times == longest).sum():,} of the patients, far beyond "
-            "the others, like a code for unknown; make those times missing"
-        )
+    if times.min(initial=0) >= 0:  # a negative time has its own rule
+        refuse_unknown_code(times, name)
     if not times.all() and (zeros := (times[~ended] == 0).sum()) >= max(5, (~ended).sum() / 2):
         raise ValueError(
             f"{name} is 0 for {zeros:,} of the {(~ended).sum():,} patients who had no event, so "
@@ -83,6 +79,23 @@ def time_unit(time: Any) -> str | None:
     words = set(words_of(name_of(time) or ""))
     found = [unit for unit, spellings in _UNITS.items() if words & spellings]
     return found[0] if len(found) == 1 else None
+
+
+def require_same_unit(
+    units: tuple[str | None, str | None], reaches: tuple[float, float], whose: str
+) -> None:
+    """Of a cohort and the training cohort: the units where known, and how long follow-up runs."""
+    if None not in units and units[0] != units[1]:
+        raise ValueError(
+            f"{whose}times are in {units[0]}, and the training cohort's in {units[1]}; give both "
+            "in one unit"
+        )
+    if None in units and max(reaches) > _OTHER_UNIT * min(reaches):
+        raise ValueError(
+            f"{whose}times run to about {reaches[0]:.3g}, and the training cohort's to "
+            f"{reaches[1]:.3g}, as if in another unit. Give both in one unit; if they are, say "
+            "so by durations, or by names such as 'os_months'"
+        )
 
 
 def as_horizon(horizon: Any, durations: bool, name: str = "horizon") -> float:

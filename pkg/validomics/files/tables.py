@@ -15,6 +15,7 @@ import pandas as pd
 
 from validomics.base.inputs import Floats, listing
 from validomics.base.names import column_key, find_column, loose, require_unique
+from validomics.data.patients import names_patients
 from validomics.files import cells, formats
 from validomics.files.layout import (
     UNSTATED,
@@ -246,7 +247,9 @@ def default_id(table: pd.DataFrame) -> str:
             return names[keys.index(key)]
     if numbered and len(names) > 1:
         second = table[names[1]]
-        if counts_rows(table[""]) and second.is_unique and all(map(cells.is_text, second)):
+        named = _ID_ENDING.search(names[1]) or keys[1] == "pid" or names_patients(names[1])
+        texts = counts_rows(table[""]) and all(map(cells.is_text, second))
+        if second.is_unique and (named or texts):
             return names[1]
     return names[0]
 

@@ -13,13 +13,21 @@ import json
 import marshal
 import resource
 import sys
+from collections import Counter
 from contextlib import suppress
 from typing import Any
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetVisibleEnum,
+)
 
 _BASE_BYTES, _BYTES_A_CELL = 1 << 27, 100
 _BASE_SECONDS, _CELLS_A_SECOND = 20, 1_000_000
+_HEADER_ROWS = 3
 
 
 def main() -> None:
@@ -34,13 +42,31 @@ def main() -> None:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(sys.stdin.buffer.read()))
         sheets = {
-            s.name: _converted(book.get_sheet_by_name(s.name, load_merged_cells=False), most_cells)
+            s.name: _converted(_with_merges(book, s.name), most_cells)
             for s in book.sheets_metadata
             if (s.name == wanted if wanted else s.visible == SheetVisibleEnum.Visible)
         }
     except CalamineError as error:
         sys.exit(str(error))
     sys.stdout.buffer.write(marshal.dumps((book.sheet_names, sheets)))
+
+
+def _with_merges(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # OpenDocument
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _fill_merges(sheet: CalamineSheet, rows: list[list[Any]]) -> None:
+    """A cell merged down a column, as a patient's ID over their samples, holds for every row."""
+    with suppress(MergedCellsNotSupported):
+        down = [(a, b) for a, b in sheet.merged_cell_ranges if a[1] == b[1] < len(rows[0])]
+        merges = Counter(column for (_, column), _ in down)
+        for (first, column), (last, _) in down:
+            if merges[column] > 1 or first > _HEADER_ROWS:  # not a header of two rows
+                for row in rows[first + 1 : last + 1]:
+                    row[column] = rows[first][column]
 
 
 def _converted(sheet: CalamineSheet, most_cells: int) -> tuple[tuple[int, int], list[str], bytes]:
@@ -51,6 +77,7 @@ def _converted(sheet: CalamineSheet, most_cells: int) -> tuple[tuple[int, int], 
         raise MemoryError
     text = io.StringIO()
     rows = sheet.to_python(skip_empty_area=False)
+    _fill_merges(sheet, rows)
     csv.writer(text, delimiter="\t").writerows(map(_cell, row) for row in rows)
     top = [str(cell) for row in sheet.to_python(nrows=20) for cell in row]
     return (sheet.height, sheet.width), top, text.getvalue().encode()

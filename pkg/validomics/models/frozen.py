@@ -49,7 +49,7 @@ class FrozenModel:
         ranges: The signature's genes in training, where the steps changed them.
         sentinels: More features, by which a sample on another scale is known.
         level: How the signature's genes vary together, by which a shifted sample is known.
-        gene_map: The gene of each probe set, where an annotation gave them.
+        gene_map: The gene of each cohort's probe sets, where an annotation gave them.
         encoding: Turns the clinical variables into numbers.
         instability: Turns copy numbers into an index.
         predictor: Gives the score.
@@ -170,6 +170,7 @@ class FrozenModel:
         cause: Any = None,
         censored: Any = None,
         id: str | None = None,
+        batches: Any = None,
         annotation: Any = None,
         layer: str | None = None,
     ) -> FrozenModel:
@@ -180,8 +181,8 @@ class FrozenModel:
         the copy's calibration on other patients. A warning lists any samples that are left out.
 
         Args:
-            X: As in `predict`, as are `covariates`, `copy_number`, `id`, `annotation` and `layer`.
-            y: The outcome, coded as in training. For survival, a frame with `time` and `event`,
+            X: As in `predict`, as are the other arguments that it has.
+            y: The outcome, coded as in training. For survival, a frame or a pair of time and event,
                 to which `event_value`, `cause` and `censored` apply as in `prognosis`.
         """
         from validomics.data.causes import stated_event
@@ -189,6 +190,7 @@ class FrozenModel:
 
         given = {"X": in_layer(X, layer), "covariates": covariates, "copy_number": copy_number}
         self._require(given)
+        given["batches"] = batches
         return recalibrate(
             self, y, given, stated_event(event_value, cause, censored), id, annotation
         )
@@ -246,6 +248,7 @@ class FrozenModel:
         table = as_clinical(table)
         covariates = self.encoding.transform(table)
         notes += self.encoding.notes(table)
+        reasons = np.where(reasons == "", self.encoding.implausible(table), reasons)
         return Inputs(genes, covariates, self.encoding.stack([table]), index), reasons
 
     def to_frame(self) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from scipy.special import log_softmax
 from validomics.base.inputs import Codes, Floats, listing
 from validomics.data.cohort import gather
 from validomics.data.outcomes import BinaryOutcome, Outcome, SurvivalOutcome
+from validomics.data.times import require_same_unit
 from validomics.learners.hazards import Hazards
 from validomics.learners.links import Link, Request
 from validomics.learners.platt import calibrate
@@ -47,9 +48,7 @@ def recalibrate(
 ) -> FrozenModel:
     """`given` holds the `X`, `covariates` and `copy_number` of the new cohort."""
     if model.kind == "survival":
-        outcomes: dict[str, Any] = dict(survival_columns(y))
-        if not hasattr(y, "index"):
-            outcomes = {part: column.to_numpy() for part, column in outcomes.items()}
+        outcomes: dict[str, Any] = _follow_up(y)
     else:
         outcomes, stated = {"y": y}, model.labels[1] if model.kind == "binary" else None
     cohort = gather("new", given | outcomes, model.kind, stated=stated, id_column=id)
@@ -58,7 +57,7 @@ def recalibrate(
         screen = screen.relearnt(X, [])
         model = replace(model, ranges=screen.ranges, sentinels=screen.sentinels, level=screen.level)
     others = cohort.parts.get("clinical"), cohort.parts.get("copy_number")
-    inputs, reasons = model.inputs(X, *others, None, [])
+    inputs, reasons = model.inputs(X, *others, cohort.parts.get("batches"), [])
     scores, outcome = model.predictor.scores(inputs)[reasons == ""], outcome.take(reasons == "")
     if (odd := reasons != "").any():
         warnings.warn(
@@ -76,9 +75,31 @@ def recalibrate(
             f"recalibrating takes at least {_FEWEST} patients of each class, or as many events; "
             f"the new cohort has {found}"
         )
+    _require_same_meaning(model, outcome, scores)
     threshold = outcome.request.get("threshold", model.threshold)
+    name = model.outcome if outcome.name in ("event", "y", "the outcome") else outcome.name
     link = _link(model, outcome, scores, inputs.covariates[reasons == ""])
-    return replace(model, calibration=link, threshold=threshold)
+    return replace(model, calibration=link, threshold=threshold, outcome=name)
+
+
+def _follow_up(y: Any) -> dict[str, Any]:
+    if isinstance(y, tuple) and len(y) == 2:
+        return {"time": y[0], "event": y[1]}
+    columns = survival_columns(y)
+    return columns if hasattr(y, "columns") else {k: v.to_numpy() for k, v in columns.items()}
+
+
+def _require_same_meaning(model: FrozenModel, outcome: Outcome, scores: Floats) -> None:
+    if isinstance(outcome, SurvivalOutcome) and isinstance(old := model.calibration, Hazards):
+        reaches = float(outcome.time.max()), old.baseline.follow_up
+        require_same_unit((outcome.unit, model.unit), reaches, "the new ")
+    if scores.ndim == 1 and np.ptp(scores):
+        correlation = np.corrcoef(scores, outcome.response[:, 0])[0, 1]
+        if correlation * np.sqrt(len(scores)) < -2:
+            raise ValueError(
+                f"in the new cohort, higher scores go with the opposite outcome (r = "
+                f"{correlation:.2f}); is it coded the other way round?"
+            )
 
 
 def _link(model: FrozenModel, outcome: Outcome, scores: Floats, covariates: Floats) -> Link:

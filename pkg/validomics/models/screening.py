@@ -15,7 +15,7 @@ from validomics.preparation.harmonize import MIN_COHORT
 from validomics.preparation.level import Level
 from validomics.preparation.likeness import Profile, Reasons
 from validomics.preparation.linear import LogCpm
-from validomics.preparation.matrix import Preparation, as_features, describe
+from validomics.preparation.matrix import Preparation, as_features, describe, prepare
 from validomics.preparation.scales import (
     LARGEST_LOG,
     MIN_FEATURES,
@@ -36,7 +36,6 @@ _WAY_ON = (
     "'standardize' or 'combat', or recalibrate this model on a cohort with known outcomes"
 )
 _UNLIKE_THE_REST = "on another scale or level than the rest of its cohort"
-_WIDE = 150  # fewer genes may be a panel, which all move with the outcome
 _NEW_COHORT = -1  # no training cohort has this number
 
 
@@ -98,8 +97,11 @@ class Screen:
         if len(odd) >= likeness.MIN_SHIFTED and odd.mean() > 0.5:
             shift = f"{odd.sum():,} of its {len(odd):,} samples stand out ({reasons[odd][0]})"
         if shift:
+            way_on = _WAY_ON
+            if all(screened.reasons):  # no recalibration could read them either
+                way_on = f"Give it as {NOUNS[self.treatment.scale]}"
             raise ValueError(
-                f"{NEW} is on another scale or level than the training cohort: {shift}. {_WAY_ON}"
+                f"{NEW} is on another scale or level than the training cohort: {shift}. {way_on}"
             )
         gaps = np.isnan(signature)
         if filled := gaps[:, reasons == ""].sum():
@@ -119,11 +121,14 @@ class Screen:
         known = ranges.medians, ranges.lows, ranges.highs
         check = SignatureCheck(*known, self.coefficients, self.level)
         ranks = self.treatment.harmonize == "ranks"
-        found, watched = [check.faults(signature, ranks)], np.zeros(len(reasons), int)
+        found, watched = (
+            [check.faults(signature, ranks, self.treatment.scale == "counts")],
+            np.zeros(len(reasons), int),
+        )
         if profile and wide is not None:
             watched = (~np.isnan(wide)).sum(axis=0)
             found.insert(0, profile.judge(wide))
-        if not ranks and (unsure := watched < _WIDE).any():
+        if not ranks and (unsure := watched < likeness.WIDE).any():
             found.append(np.where(unsure, check.shifts(signature, tops), ""))
         for more in found:
             reasons = np.where(reasons == "", more, reasons)
@@ -164,15 +169,19 @@ class Screen:
             for step in sentinels.steps:
                 wide = step.apply(wide, origins)
         tops = None
-        if len(values) >= _WIDE and not self.steps and not self.preparation.log2:
+        if len(values) >= likeness.WIDE and not self.steps and not self.preparation.log2:
             tops = np.fmax.reduce(values, axis=0)
         return Screened(own if self.used is None else own[self.used], wide, tops, reasons)
 
     def relearnt(self, X: Any, notes: list[str]) -> Self:
         """The same, but holding new samples against this cohort."""
+        if self.sentinels is None and (watching := self._watching(X)):
+            return watching.relearnt(X, notes)
         signature, wide, _, reasons = self.prepare(X, None, notes)
         known = signature if wide is None or np.isnan(wide).all() else wide
         _flag_strangers(known, None, reasons)
+        if all(reasons):
+            raise ValueError(f"no sample of {NEW} can be used; the first is {reasons[0]}")
         signature = signature[:, reasons == ""]
         if (empty := np.isnan(signature).all(axis=1)).any():
             raise ValueError(f"{NEW} has no usable value for {listing(self.ranges.names[empty])}")
@@ -188,6 +197,15 @@ class Screen:
         ranges = describe(self.ranges, signature.T)
         level = Level.learn(np.where(np.isnan(signature), ranges.medians[:, None], signature))
         return replace(self, ranges=ranges, sentinels=sentinels, level=level)
+
+    def _watching(self, X: Any) -> Self | None:
+        """With sentinels from a cohort, for a model that kept none, as those of 0.1.0 did not."""
+        if self.steps or self.preparation.log2:
+            return None
+        finder, prepared = prepare(X, name=NEW)
+        if (profile := Profile.learn(prepared.with_gaps.T)) is None:
+            return None
+        return replace(self, sentinels=Sentinels(profile, finder.subset(profile.positions)))
 
     def _on_scale(
         self, values: Floats, notes: list[str]

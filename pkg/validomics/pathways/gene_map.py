@@ -20,7 +20,7 @@ from validomics.preparation.scales import recognise
 def to_genes(
     matrices: Mapping[str, Any], annotation: Any, scale: str, known: Collection[Any] = ()
 ) -> tuple[list[pd.DataFrame], pd.Series, list[str]]:
-    """Each cohort's samples × genes, the gene of each feature that was renamed, and notes.
+    """Each cohort's samples × genes, the genes by cohort number and feature, and notes.
 
     Args:
         matrices: Samples × features, by what messages call them.
@@ -40,21 +40,36 @@ def to_genes(
         f"to {table.shape[1]:,} genes."
         for name, table in zip(matrices, tables, strict=True)
     ]
-    # A cohort that names genes already adds nothing. Another may have a few that keep their names.
-    renaming = [own for own in maps.values() if any(key != gene for key, gene in own.items())]
-    renamed = {key: gene for own in renaming for key, gene in own.items()}
-    return tables, pd.Series(renamed, dtype=object), notes
+    pairs = {
+        (cohort, feature): gene
+        for cohort, own in enumerate(maps.values())
+        if any(feature != gene for feature, gene in own.items())
+        for feature, gene in own.items()
+    }
+    return tables, pd.Series(pairs, dtype=object), notes
 
 
 def like_training(X: Any, gene_map: pd.Series, scale: str) -> Any:
-    """`X` by gene if it has the features that training had; else as it is."""
-    if not isinstance(X, pd.DataFrame):
+    """`X` by gene if it has the features that one of the study's cohorts had; else as it is.
+
+    A gene that lacks any of its features is missing: probe sets differ greatly in brightness.
+    """
+    if not isinstance(X, pd.DataFrame) or gene_map.empty:
         return X
-    names = [without_version(str(name)) for name in X.columns]
-    plain = dict(zip(map(without_version, gene_map.index), gene_map, strict=True))
-    gene_of = {str(a): plain[b] for a, b in zip(X.columns, names, strict=True) if b in plain}
-    renames = any(name != gene for name, gene in gene_of.items())
-    return collapse(X, gene_of, scale) if renames else X
+    names = pd.Series(X.columns.astype(str), X.columns.astype(str).map(without_version))
+    features = gene_map.index.get_level_values(1).map(without_version)
+    table = pd.DataFrame({"feature": features, "gene": gene_map.to_numpy()})
+    table["given"] = features.isin(names.index)
+    cohorts = [own for _, own in table.groupby(gene_map.index.get_level_values(0))]
+    own = max(cohorts, key=lambda own: own["given"].mean())
+    if not (own["given"] & (own["feature"] != own["gene"])).any():
+        return X
+    gene_of = dict(zip(own["feature"], own["gene"], strict=True))
+    genes = collapse(
+        X, {name: gene_of[key] for key, name in names.items() if key in gene_of}, scale
+    )
+    genes.loc[:, genes.columns.isin(own["gene"][~own["given"]])] = np.nan
+    return genes
 
 
 def _genes_of(

@@ -19,8 +19,10 @@ Reasons = NDArray[np.object_]  # a sentence for each sample; empty where there i
 
 SENTINELS = 300
 MIN_SENTINELS = 30
+WIDE = 150  # fewer genes may be a panel, which all move with the outcome
 MIN_SHIFTED = 10  # fewer samples are judged one by one only
 
+_ROUNDS = 8
 _SD_PER_MAD = 1.4826
 FLAT = "all its values are the same"
 
@@ -59,6 +61,7 @@ class Profile:
         distance: The most that its median absolute deviation may be.
         pattern: The least that it may correlate with `medians`; -1 where training samples hardly
             do, as with ratios or centred genes.
+        usual: The distance within which nineteen training samples in twenty lie.
     """
 
     positions: Codes
@@ -67,6 +70,7 @@ class Profile:
     level: float
     distance: float
     pattern: float = -1.0
+    usual: float = 0.0
 
     @classmethod
     def learn(cls, values: Floats, ranks: bool = False) -> Self | None:
@@ -86,11 +90,12 @@ class Profile:
         levels, distances = profile.measure(part)
         level = max(5 * float(_spread(levels, 0)), 1.5)
         distance = max(float(median(distances, 0) + 8 * _spread(distances, 0)), 2.5)
-        usual, far = (1.25 * np.nanquantile(np.abs([levels, distances]), 0.98, axis=1)).tolist()
+        profile = replace(profile, usual=float(np.nanquantile(distances, 0.95)))
+        high, far = (1.25 * np.nanquantile(np.abs([levels, distances]), 0.98, axis=1)).tolist()
         least = float(np.quantile(np.nan_to_num(profile._patterns(part)), 0.02))
         pattern = least / 3 if least > 0.4 and not ranks else -1.0
         return replace(
-            profile, level=max(level, usual), distance=max(distance, far), pattern=pattern
+            profile, level=max(level, high), distance=max(distance, far), pattern=pattern
         )
 
     def _patterns(self, values: Floats) -> Floats:
@@ -144,6 +149,8 @@ class Profile:
         limit = (0.7 + values.shape[1] ** -0.5) * max(self.distance / 2.5, 1)
         if typical < (limit if self.distance < 5 else self.distance):
             return ""
+        if median(self.measure(values)[1], 0) <= self.usual:
+            return ""
         return f"its typical gene has moved by {typical:.3g} training SDs"
 
 
@@ -158,13 +165,18 @@ def strangers(values: Floats) -> NDArray[np.bool_]:
     order, half = levels.argsort(), max((~flat).sum() // 2, MIN_SHIFTED)
     reach = levels[order[half - 1 :]] - levels[order[: len(order) - half + 1]]
     first = np.nan_to_num(reach, nan=np.inf).argmin()
-    if profile := Profile.learn(values[:, order[first : first + half]]):
-        odd = profile.judge(values[profile.positions]) != ""
-        # That half is narrower than its cohort, so those who passed judge again.
-        if odd.any() and (profile := Profile.learn(values[:, ~odd])):
-            odd &= profile.judge(values[profile.positions]) != ""
-        return flat | odd
-    return flat | _far_from_the_rest(values)
+    odd = np.ones(len(order), bool)
+    odd[order[first : first + half]] = False
+    # That half is narrower than its cohort, so those who pass judge again, until no more do.
+    for _ in range(_ROUNDS):
+        if (profile := Profile.learn(values[:, ~odd])) is None:
+            return flat | _far_from_the_rest(values)
+        if len(values) < WIDE:
+            profile = replace(profile, level=2 * profile.level, distance=2 * profile.distance)
+        before, odd = odd, profile.judge(values[profile.positions]) != ""
+        if not odd.any() or (odd == before).all():
+            break
+    return flat | odd
 
 
 def _far_from_the_rest(values: Floats) -> NDArray[np.bool_]:

@@ -53,15 +53,26 @@ class SignatureCheck:
         spans = np.abs(self.coefficients).sum(axis=1) * np.nan_to_num(self._widths)
         return spans / spans.sum() if spans.sum() > 0 else np.full(len(spans), 1 / len(spans))
 
-    @property
-    def _guessed_level(self) -> Level:
-        """Half of each gene's variance is taken to be its own, and half to follow the score."""
-        signs = np.ones(len(self.medians))
-        if self.coefficients.shape[1] == 1:
-            signs = np.sign(np.nan_to_num(self.coefficients[:, 0], nan=1))
+    def _shifted(self, values: Floats) -> Floats:
+        """The constant that each sample has had added, or 0 where chance explains it."""
+        level = self.level or self._guessed_level()
+        if level is None:
+            return np.zeros(values.shape[1])
+        levels, errors = level.measure(values)
+        sure = (np.abs(levels) > level.limit * errors) & ((values == values).sum(0) >= _FEWEST)
+        if self.level is None:  # a guess counts only where the ranges bear it out
+            strays = np.where(levels > 0, values > self.highs[:, None], values < self.lows[:, None])
+            sure &= strays.sum(axis=0) >= max(2, len(values) / 25)
+        return levels * sure
+
+    def _guessed_level(self) -> Level | None:
+        """For a linear model of log intensities: half of a gene's variance follows the score."""
+        linear = self.coefficients.shape[1] == 1 and not np.isnan(self.coefficients).any()
+        if not linear or self.lows.min() <= 0:
+            return None
         centres = self.medians / 2 + (self.lows + self.highs) / 4
         spreads = np.nan_to_num(self._widths) / _SDS_A_RANGE / np.sqrt(2)
-        return Level(centres, spreads, (signs * spreads)[:, None])
+        return Level(centres, spreads, np.sign(self.coefficients) * spreads[:, None])
 
     def _weighted(self, distances: Floats) -> Floats:
         """How far such distances would move each sample's score, as a share of its range."""
@@ -70,10 +81,11 @@ class SignatureCheck:
     def _beyond(self, values: Floats) -> Floats:
         return np.maximum(np.maximum(self.lows[:, None] - values, values - self.highs[:, None]), 0)
 
-    def faults(self, values: Floats, ranks: bool) -> Reasons:
+    def faults(self, values: Floats, ranks: bool, counted: bool) -> Reasons:
         """What is wrong with each sample's signature, whatever its other genes show.
 
         `ranks` may come from any platform, so their range says little, and one of them is 0.
+        Where reads were `counted`, a few zeros are measurements.
         """
         reasons, size, gaps = no_reasons(values.shape[1]), len(values), np.isnan(values)
         beyond, lacking = self._beyond(values), gaps.sum(axis=0)
@@ -83,7 +95,9 @@ class SignatureCheck:
             reasons[outside | (self._weighted(beyond) > 0.5 + luck)] = _OUTSIDE
         zeros = (values == 0) & (beyond > self._widths[:, None] / 5)
         moved = self._weighted(zeros * np.abs(self.medians[:, None]))
-        for at in np.flatnonzero((moved > 0.05) & (zeros.sum(axis=0) > ranks)):
+        for at in np.flatnonzero(
+            (moved > (0.3 if counted else 0.05)) & (zeros.sum(axis=0) > ranks)
+        ):
             reasons[at] = (
                 f"has 0 for {zeros[:, at].sum():,} of the signature's features, far from any "
                 "training value; if they were not measured, leave them missing"
@@ -111,9 +125,8 @@ class SignatureCheck:
                     f"{_ELSEWHERE}: its highest value is {tops[at]:.3g}, where the signature's "
                     f"reached {self.highs.max():.3g}, as if its logs had another base"
                 )
-        level = self.level or self._guessed_level
-        levels, errors = level.measure(values)
-        for at in np.flatnonzero((np.abs(levels) > level.limit * errors) & (seen >= _FEWEST)):
+        levels = self._shifted(values)
+        for at in np.flatnonzero(levels):
             reasons[at] = (
                 f"{_ELSEWHERE}: its signature is about {abs(levels[at]):.2g} too "
                 f"{'high' if levels[at] > 0 else 'low'} throughout"

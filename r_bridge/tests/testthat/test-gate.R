@@ -172,7 +172,16 @@ test_that("an event is read as it was given, and not as Surv() recodes it", {
     expect_refusal(vo_prognosis(Surv(time, three) ~ x, d), "`cause`")
     expect_refusal(vo_prognosis(surv(d$time, d$three), clinical = d["x"]), "third code")
   })
+  # The wrapper sees another `d` than the one that was typed.
+  score <- function(...) vo_concordance(...)
+  sorted <- function(d) score(survival::Surv(d$time, d$three), d$x)
+  expect_refusal(suppressWarnings(sorted(d[order(d$x), ])), "third code")
+  d$states <- factor(c("none", "transplant", "death")[d$three + 1])
+  expect_refusal(vo_auc_at(Surv(time, states) ~ x, d, horizon = 1, cause = "transplant"),
+                 "censored")
   skip_if_not_installed("haven")
+  d$titled <- haven::labelled(d$event + 1, label = "Status")
+  expect_equal(vo_concordance(Surv(time, titled) ~ x, d)$estimate, right)
   d$labelled <- haven::labelled(1 - d$event, c(Dead = 0, Alive = 1))
   expect_equal(vo_concordance(Surv(time, labelled) ~ x, d)$estimate, right)
 })

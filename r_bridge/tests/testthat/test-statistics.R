@@ -101,4 +101,6 @@ test_that("a patient's vials count once, wherever their barcodes are", {
 test_that("the names that a lookup leaves are no patients", {
   y <- c(no = 0, yes = 1)[rep(c("no", "yes"), 10)]
   expect_equal(vo_auc(y, sin(1:20))$se, vo_auc(unname(y), sin(1:20))$se)
+  by_fold <- stats::setNames(sin(1:20), rep(1:10, 2))
+  expect_equal(vo_auc(unname(y), by_fold)$se, vo_auc(unname(y), sin(1:20))$se)
 })

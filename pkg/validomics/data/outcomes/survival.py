@@ -27,12 +27,12 @@ from validomics.data.times import (
     follow_up_times,
     is_duration,
     refuse_placeholders,
+    require_same_unit,
     time_unit,
 )
 
 _EVENTS_PER_FOLD = 2
 _SUSPICIOUS = 1e-3
-_OTHER_UNIT = 6  # days and weeks differ by more, and follow-up seldom does
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,19 +109,10 @@ class SurvivalOutcome(Outcome):
                     "alike, under one name"
                 )
         units = self.unit, training.unit
-        if units[0] != units[1] and (None not in units or self.durations or training.durations):
-            ours, theirs = (unit or "an unknown unit" for unit in units)
-            raise ValueError(
-                f"{whose}times are in {ours}, and the training cohort's in {theirs}; give both "
-                "in one unit"
-            )
-        reaches = [float(np.quantile(outcome.time, 0.95)) for outcome in (self, training)]
-        if None in units and max(reaches) > _OTHER_UNIT * min(reaches):
-            raise ValueError(
-                f"{whose}times run to about {reaches[0]:.3g}, and the training cohort's to "
-                f"{reaches[1]:.3g}, as if in another unit. Give both in one unit; if they are, say "
-                "so by durations, or by names such as 'os_months'"
-            )
+        if self.durations or training.durations:
+            units = self.unit or "an unknown unit", training.unit or "an unknown unit"
+        ours, theirs = (float(np.quantile(outcome.time, 0.95)) for outcome in (self, training))
+        require_same_unit(units, (ours, theirs), whose)
 
     @property
     def columns(self) -> dict[str, NDArray[Any]]:

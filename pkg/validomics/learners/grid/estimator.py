@@ -13,16 +13,15 @@ from validomics.base.containers import as_labelled
 from validomics.base.inputs import Floats, align, as_count, group_codes
 from validomics.data.dataset import by_feature
 from validomics.data.outcomes import BinaryOutcome
-from validomics.data.patients import shared_patients
-from validomics.data.protection import refuse_protected_outcome
 from validomics.data.splits import Stream, generator, inner_folds
+from validomics.learners.by_name import ScoresByName, training_inputs
 from validomics.learners.grid.engine import Engine
 from validomics.learners.grid.grid import make_grid
 from validomics.learners.grid.learner import fit_predictor
 from validomics.learners.learner import Inputs
 
 
-class SignatureClassifier(ClassifierMixin, BaseEstimator):
+class SignatureClassifier(ScoresByName, ClassifierMixin, BaseEstimator):
     """Select features and fit a two-class classifier, choosing the size by inner 5 × 5-fold CV.
 
     Args:
@@ -53,10 +52,7 @@ class SignatureClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit to samples in rows. The samples of a group stay together in the inner folds."""
-        refuse_protected_outcome(X, y)
-        if hasattr(X := as_labelled(X), "iloc"):
-            (X, y, groups), ids = align(X=X, y=y, groups=groups)
-            groups = shared_patients(ids) if groups is None else groups
+        X, y, groups = training_inputs(X, y, groups)
         X, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
         check_classification_targets(y)
         self.classes_, classes = np.unique(y, return_inverse=True)

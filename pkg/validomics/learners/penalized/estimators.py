@@ -11,11 +11,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from validomics.base.containers import as_labelled
 from validomics.base.inputs import Floats, align, as_count, group_codes
 from validomics.data.labels import Flags
-from validomics.data.patients import shared_patients
-from validomics.data.protection import refuse_protected_outcome
 from validomics.data.splits import Stream, fold_weights, generator
+from validomics.learners.by_name import ScoresByName, training_inputs
 from validomics.learners.penalized.centroids import fit_centroids
 from validomics.learners.penalized.path import Problem, as_l1_ratio, as_penalties, free_columns
 from validomics.learners.penalized.response import Response
@@ -65,10 +65,7 @@ class _Linear(BaseEstimator):
     intercept_: Any
 
     def _checked(self, X: Any, y: Any, groups: Any) -> tuple[Floats, Any, Any, pd.Index]:
-        refuse_protected_outcome(X, y)
-        if hasattr(X, "iloc"):
-            (X, y, groups), ids = align(X=X, y=y, groups=groups)
-            groups = shared_patients(ids) if groups is None else groups
+        X, y, groups = training_inputs(X, y, groups)
         matrix, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
         (_, groups), _ = align(y=y, groups=groups)
         names = X.columns if isinstance(X, pd.DataFrame) else pd.RangeIndex(matrix.shape[1])
@@ -77,11 +74,17 @@ class _Linear(BaseEstimator):
     def _scores(self, X: Any) -> Floats:
         check_is_fitted(self)
         return (
-            validate_data(self, X, dtype=np.float64, reset=False) @ self.coef_.T + self.intercept_
+            validate_data(self, as_labelled(X), dtype=np.float64, reset=False) @ self.coef_.T
+            + self.intercept_
         )
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
-class _LinearClassifier(ClassifierMixin, _Linear):
+
+class _LinearClassifier(ScoresByName, ClassifierMixin, _Linear):
     def _response(self, y: Any) -> Response:
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
@@ -126,7 +129,7 @@ class PenalizedClassifier(_LinearClassifier, _Penalized):
         return self
 
 
-class PenalizedRegressor(RegressorMixin, _Linear, _Penalized):
+class PenalizedRegressor(ScoresByName, RegressorMixin, _Linear, _Penalized):
     """Least squares, with the arguments and attributes of `PenalizedClassifier`."""
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:

@@ -93,7 +93,6 @@ class RiskEstimator(BaseEstimator):
 
     def score(self, X: Any, y: Any) -> float:
         """Harrell's C of the predicted risks."""
-        (X, y), _ = align(X=as_labelled(X), y=y)
         return concordance_scorer(self, X, y)
 
     def __sklearn_tags__(self) -> Any:
