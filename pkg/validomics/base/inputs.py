@@ -15,7 +15,7 @@ from validomics.base.names import match_ids, refuse_unstated_ids
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int32]
 Codes = NDArray[np.intp]
-_NINES = {999, 9999, 99999}
+NINES = {999, 9999, 99999}  # what registries write for unknown
 _LABELLED = (pd.Series, pd.DataFrame)
 
 
@@ -153,8 +153,8 @@ def require_finite(array: Floats, values: Any, name: str, *, allow_missing: bool
 def refuse_unknown_code(values: Floats, name: str) -> None:
     """Refuse a 999 far above all the other values, or a −99 among values from 0 up."""
     code, lowest = values.max(initial=0), values.min(initial=0)
-    is_code = code in _NINES and 0 < 3 * values.max(initial=0, where=values < code) < code
-    if not is_code and -lowest in {9, 99} | _NINES:
+    is_code = code in NINES and 0 < 3 * values.max(initial=0, where=values < code) < code
+    if not is_code and -lowest in {9, 99} | NINES:
         code, is_code = lowest, (values[values > lowest] >= 0).all() and (values > 0).sum() >= 10
     if is_code:
         raise ValueError(

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from validomics.base.containers import name_of
-from validomics.base.inputs import Floats, as_vector, place, refuse_unknown_code
+from validomics.base.inputs import NINES, Floats, as_vector, place, refuse_unknown_code
 from validomics.base.names import words_of
 
 _DAY = pd.Timedelta(days=1)
@@ -49,9 +49,12 @@ def follow_up_times(time: Any, name: str = "time") -> Floats:
 
 def refuse_placeholders(times: Floats, ended: NDArray[np.bool_], name: str = "time") -> None:
     """Refuse numbers that stand for no time: a registry's 9999, or 0 for those with no event."""
-    if times.min(initial=0) >= 0:  # a negative time has its own rule
+    # On a small cohort, far quicker than `min` and `max`. A negative time has its own rule.
+    if not len(times) or (earliest := times[times.argmin()]) < 0:
+        return
+    if times[times.argmax()] in NINES:
         refuse_unknown_code(times, name)
-    if not times.all() and (zeros := (times[~ended] == 0).sum()) >= max(5, (~ended).sum() / 2):
+    if earliest == 0 and (zeros := (times[~ended] == 0).sum()) >= max(5, (~ended).sum() / 2):
         raise ValueError(
             f"{name} is 0 for {zeros:,} of the {(~ended).sum():,} patients who had no event, so "
             "they would be dropped by their outcome; give them their last follow-up"
