@@ -51,6 +51,11 @@ class Cohort:
         return _prefix(self.name)
 
     @property
+    def title(self) -> str:
+        """The name, to start a sentence with."""
+        return self.name[:1].upper() + self.name[1:]
+
+    @property
     def groups(self) -> Any:
         return self.parts.get("groups")
 

@@ -125,7 +125,7 @@ def make_dataset(
             what = "covariates" if part == "clinical" else part
             raise ValueError(f"give {what} for both cohorts, or for neither")
     notes = [training.outcome.reading]
-    notes += [f"{c.name.capitalize()} cohort: {c.outcome.reading}" for c in cohorts[1:]]
+    notes += [f"{c.title} cohort: {c.outcome.reading}" for c in cohorts[1:]]
     notes += [note for cohort in cohorts for note in cohort.notes]
     sites, site_labels = _labels(training, "cohorts", "cohort")
     preparation, genes = None, [np.empty((len(cohort.ids), 0)) for cohort in cohorts]
@@ -178,7 +178,7 @@ def _clinical(
     leaks.refuse_outcome_among_clinical(tables[0], cohorts[0].outcome)
     matrices = [encoding.transform(table, fill=False) for table in tables]
     for cohort, table in zip(cohorts, tables, strict=True):
-        notes += [f"{cohort.name.capitalize()} cohort: {note}" for note in encoding.notes(table)]
+        notes += [f"{cohort.title} cohort: {note}" for note in encoding.notes(table)]
     return encoding, encoding.stack(tables), matrices
 
 

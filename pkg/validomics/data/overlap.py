@@ -73,7 +73,7 @@ def _groups(cohort: Cohort, copies: Pairs) -> tuple[Codes, list[str]]:
                 joined.append(second)
         if joined:
             notes.append(
-                f"{cohort.name.capitalize()} samples {sign} an earlier one, and stay with it in "
+                f"{cohort.title} samples {sign} an earlier one, and stay with it in "
                 f"every split: {len(joined):,} ({listing(cohort.ids[joined])})."
             )
     return (pd.factorize(codes)[0] if notes else codes), notes
