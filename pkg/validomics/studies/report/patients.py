@@ -26,8 +26,7 @@ def add_patients(page: Page, found: Findings) -> None:
         found.tables["left_out"] = left_out = result.left_out.to_frame("reason")
         counts = left_out.groupby(["cohort", "reason"], sort=False).size()
         page.table(counts.to_frame("samples left out (see left_out.csv)"))
-    nobody = result.left_out is not None and result.left_out.empty
-    page.notes([*result.notes, *["No sample was left out for its outcome."] * nobody])
+    page.notes(result.notes)
 
 
 def _by_cohort(characteristics: pd.DataFrame) -> pd.DataFrame:
