@@ -7,6 +7,7 @@ from tests.reference.counts import standardized
 from validomics.arrays.snm import snm
 from validomics.data.adjustment import refuse_adjusted_for_outcome
 from validomics.data.outcomes import BinaryOutcome
+from validomics.data.removed_batches import removed_batches
 from validomics.preparation.harmonize import ComBat, MatchGroups, Ranks, Standardized
 from validomics.preparation.steps import Origins, fit_steps
 
@@ -119,6 +120,13 @@ def test_a_protected_outcome_is_recognised_and_a_blind_adjustment_is_not(count, 
     assert not is_refused(sva[count, effect, "blind"], y, batches)
     assert not is_refused(values, y, batches)
     assert is_refused(np.asarray(kept).T.round(3), y, batches)
+
+
+def test_two_similar_patients_are_no_removed_batches():
+    random, y = np.random.default_rng(0), np.arange(40) % 2
+    values = random.normal(size=(500, 40))
+    values[:, 1] = values[:, 0] + random.normal(0, 0.2, 500)
+    assert not list(removed_batches(values, y[:, None].astype(float)))
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -14,8 +14,9 @@ from validomics.base.inputs import Codes, Floats
 
 _FEWEST_SAMPLES, _MOST_SAMPLES = 24, 3000  # the work grows with the cube
 _MOST_BATCHES = 60
-# Set so that no honest subset of the public cohorts was refused.
+# Set so that hardly any honest subset of the public cohorts was refused.
 _GAP, _UNEXPLAINED = 0.7, 0.25
+_FEW_SAMPLES = 0.2  # a sample's share of a contrast that rests on five or fewer
 
 
 def features_wanted(samples: int) -> int:
@@ -59,6 +60,9 @@ def _clusters(contrasts: Floats, terms: Floats) -> Codes | None:
     from scipy.cluster.hierarchy import fcluster, ward
 
     (n, count), width = contrasts.shape, terms.shape[1]
+    leverages = np.square(contrasts).sum(axis=1)
+    if leverages[leverages < _FEW_SAMPLES].sum() < 0.5:  # only pairs of similar patients
+        return None
     # If v + βy is constant within batches, so is its square: v² regresses on vy with slope −2β.
     span = np.column_stack([np.ones(n), contrasts, terms, terms**2])
     slopes = np.column_stack(
@@ -70,7 +74,7 @@ def _clusters(contrasts: Floats, terms: Floats) -> Codes | None:
         fit = _fit(design, contrasts)
         slopes = -fit[:width]
     left = np.square(contrasts - design @ fit).sum() / count
-    # Two similar patients make a quiet contrast too, and would pass for batches of one.
+    # Such a pair, beside other contrasts, would pass for batches of one.
     most = _UNEXPLAINED if np.bincount(batches)[1:].min() > 2 else _UNEXPLAINED / 4
     return batches.astype(np.intp) if left < most else None
 
