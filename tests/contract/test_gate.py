@@ -291,6 +291,24 @@ def test_an_estimator_scores_by_name_and_takes_anndata(name):
     assert model.score(X, y[::-1]) == model.score(X, y) > model.score(X, y.to_numpy()[::-1])
 
 
+@pytest.mark.parametrize(
+    "container", [polars.DataFrame, lambda y: pd.DataFrame(y).to_records(False)]
+)
+def test_a_survival_table_without_row_names_keeps_its_columns_names(container):
+    given = inputs()
+    X, time, event = given["X"], given["time"], given["event"]
+    model = vo.prognosis(time, event, X, models=[], repeats=1, n_jobs=1).model
+    curve = {"kind": "survival", "sample_sizes": [40, 60], "subsamples": 2, "n_jobs": 1}
+    for figure in (
+        lambda y: model.recalibrate(X, y).predict(X).iloc[0, 1],
+        lambda y: vo.learning_curve(X, y, **curve).a,
+    ):
+        plain = container({"time": time.tolist(), "event": event.tolist()})
+        assert figure(plain) == figure(pd.concat([time, event], axis=1))
+        with pytest.raises(ValueError, match="event_value"):
+            figure(container({"time": time.tolist(), "censored": (1 - event).tolist()}))
+
+
 def test_the_scorer_matches_by_name():
     given = inputs()
     X, y = given["X"].iloc[:, :3], pd.concat([given["time"], given["event"]], axis=1)

@@ -19,7 +19,7 @@ from validomics.learners.links import Link, Request
 from validomics.learners.platt import calibrate
 from validomics.risk.baseline import baseline_hazard, calibrated_hazard
 from validomics.risk.risk_sets import RiskSets
-from validomics.survival.follow_up import survival_columns
+from validomics.survival.follow_up import survival_parts
 
 if TYPE_CHECKING:
     from validomics.models.frozen import FrozenModel
@@ -48,7 +48,8 @@ def recalibrate(
 ) -> FrozenModel:
     """`given` holds the `X`, `covariates` and `copy_number` of the new cohort."""
     if model.kind == "survival":
-        outcomes: dict[str, Any] = _follow_up(y)
+        is_pair = isinstance(y, tuple) and len(y) == 2
+        outcomes = {"time": y[0], "event": y[1]} if is_pair else survival_parts(y)
     else:
         outcomes, stated = {"y": y}, model.labels[1] if model.kind == "binary" else None
     cohort = gather("new", given | outcomes, model.kind, stated=stated, id_column=id)
@@ -80,13 +81,6 @@ def recalibrate(
     name = model.outcome if outcome.name in ("event", "y", "the outcome") else outcome.name
     link = _link(model, outcome, scores, inputs.covariates[reasons == ""])
     return replace(model, calibration=link, threshold=threshold, outcome=name)
-
-
-def _follow_up(y: Any) -> dict[str, Any]:
-    if isinstance(y, tuple) and len(y) == 2:
-        return {"time": y[0], "event": y[1]}
-    columns = survival_columns(y)
-    return columns if hasattr(y, "columns") else {k: v.to_numpy() for k, v in columns.items()}
 
 
 def _require_same_meaning(model: FrozenModel, outcome: Outcome, scores: Floats) -> None:

@@ -22,7 +22,7 @@ from validomics.studies.learning import LearningCurve
 from validomics.studies.platforms import assemble
 from validomics.studies.recipe import Plan
 from validomics.studies.study_models import plan_study
-from validomics.survival.follow_up import survival_columns
+from validomics.survival.follow_up import survival_parts
 
 _FEWEST_A_SUBSAMPLE = 7  # of the scarcest kind of case, so that the inner folds have one each
 
@@ -75,9 +75,7 @@ def learning_curve(
         raise ValueError(f"kind must be one of {listing(OUTCOMES)}; got {kind!r}")
     if X is None and (kind != "survival" or covariates is None):
         raise ValueError("the training cohort needs both a matrix and an outcome")
-    outcome = survival_columns(y) if kind == "survival" else {"y": y}
-    if kind == "survival" and not isinstance(y, pd.DataFrame):
-        outcome = {part: column.to_numpy() for part, column in outcome.items()}
+    outcome = survival_parts(y) if kind == "survival" else {"y": y}
     given = {"X": X, **outcome, "groups": groups, "covariates": covariates}
     given |= {"batches": batches, "cohorts": cohorts}
     stated = event_value if kind == "survival" else positive

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from validomics._core.concordance import Timeline
 from validomics._core.concordance_order import sort_columns
+from validomics.base.containers import Unindexed
 from validomics.base.inputs import Floats, as_vector, group_codes, listing
 from validomics.data.labels import Flags, event_indicator
 from validomics.data.times import (
@@ -87,6 +88,14 @@ def survival_outcome(y: Any) -> tuple[Floats, Flags]:
     times, ended = follow_up_times(time, time.name), event_indicator(event, name=event.name)
     refuse_placeholders(times, ended, time.name)
     return times, ended
+
+
+def survival_parts(y: Any) -> dict[str, Any]:
+    """`survival_columns` for a cohort. Without row labels, they keep just their names."""
+    columns = survival_columns(y)
+    if isinstance(y, pd.DataFrame):
+        return columns
+    return {part: Unindexed(column.to_frame()) for part, column in columns.items()}
 
 
 def survival_columns(y: Any) -> dict[str, pd.Series]:
