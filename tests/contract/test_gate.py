@@ -204,6 +204,14 @@ def test_an_identifier_is_no_predictor_but_can_name_the_samples(entry):
     same(entry, sheet | {"X": given["X"]}, expected, id="code")
 
 
+@TRAINERS
+@pytest.mark.parametrize("name", ["tcga_patient", "PATIENTID", "USUBJID", "patient_number"])
+def test_a_patients_number_is_no_predictor(entry, name):
+    given = inputs()
+    with pytest.raises(ValueError, match="like an identifier"):
+        entry(given | {"clinical": given["clinical"].assign(**{name: np.arange(N)})})
+
+
 def twice(change, rename="{}-again".format):
     given = inputs(N // 2 + 10)
     again = {role: part.rename(index=rename) for role, part in given.items()}

@@ -57,9 +57,8 @@ def refuse_identifiers(table: pd.DataFrame) -> None:
         if len(present) < _FEWEST or not present.is_unique:
             continue
         texts = present.astype(str).str.strip()
-        named = words_of(str(name))[-1:] in (["id"], ["barcode"], ["sample"]) or names_patients(
-            name
-        )
+        ending = words_of(str(name))[-1:]
+        named = ending in (["id"], ["barcode"], ["sample"], ["patient"]) or names_patients(name)
         digits = bool(texts.str.fullmatch(r"\d+").all())
         as_text = digits and column.dtype.kind not in "iuf"
         indexed = has_names(table.index) and (texts == texts.index.astype(str)).all()
