@@ -41,6 +41,15 @@ def test_many_replicates_of_each_sample_are_found(patients):
     assert sorted(pairs) == [(k - k % 9, k) for k in range(len(X)) if k % 9]
 
 
+@pytest.mark.parametrize("bias", [0.7, 1.5, 3])
+@pytest.mark.parametrize("again", [10, 20, 50])
+def test_samples_are_found_again_in_a_run_with_its_own_bias(bias, again):
+    rng = np.random.default_rng(0)
+    X = rng.normal(8, 1, (50, 300))
+    rerun = X[:again] + rng.normal(0, bias, 300) + rng.normal(0, 0.1, (again, 300))
+    assert same_samples([np.vstack([X, rerun])]) == [(k, 50 + k) for k in range(again)]
+
+
 def test_a_copy_is_found_after_its_cohort_was_standardised():
     X = vo.load_gse1992().expression.to_numpy() * 2 + np.arange(2006) % 7
     other = X[79:]

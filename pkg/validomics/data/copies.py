@@ -23,6 +23,7 @@ _USUAL_REPLICATES, _MOST_REPLICATES = 6, 24
 _WIDEST_GAP = 0.5  # replicates are at most this fraction as far apart as from anyone else
 _FALSE_ALARMS = 1e-3  # expected in a cohort of distinct samples
 _STRICTER = 10  # samples in different classes must be so much closer: they leak no outcome
+_BIASES = 5
 _MOST_GAPS = 0.4
 _FEWEST_VALUES = 200
 _BLOCK = 512
@@ -54,11 +55,13 @@ def same_samples(
     if len(distinct) <= _FEWEST:
         return pairs
     # A copy in another cohort may have been normalised with that cohort, or not.
-    views = [np.zeros_like(origin)]
+    views = [_profiles(values, np.zeros_like(origin))]
     if len(cohorts) > 1 and np.bincount(origin, minlength=len(cohorts)).min() > 2 * _FEWEST:
-        views.append(origin)
+        views.append(_profiles(values, origin))
+    if (rest := _without_biases(views[0])) is not None:
+        views.append(rest)
     classes = np.zeros_like(distinct) if classes is None else classes[distinct]
-    near = {pair for view in views for pair in _near_rows(_profiles(values, view), classes)}
+    near = {pair for view in views for pair in _near_rows(view, classes)}
     return pairs + [(int(distinct[a]), int(distinct[b])) for a, b in sorted(near)]
 
 
@@ -114,6 +117,17 @@ def _profiles(values: Floats, cohorts: Codes) -> Floats:
         spread += squares
     most = _FEATURES if len(values) <= _SCALE else _FEATURES_AT_SCALE
     return profiles[:, np.argsort(-spread, kind="stable")[:most]]
+
+
+def _without_biases(profiles: Floats) -> Floats | None:
+    """Less the leading components, where a second run's bias in each gene lies, if much is left."""
+    filled = np.nan_to_num(profiles)
+    variances, axes = np.linalg.eigh(filled.T @ filled)
+    count = min(_BIASES, min(filled.shape) // _FEWEST)
+    if not count or variances[:-count].sum() < variances.sum() / 10:
+        return None
+    rest = profiles - filled @ axes[:, -count:] @ axes[:, -count:].T
+    return _standardised(rest.T)[0].T  # a bias also changed its samples' spread
 
 
 def _standardised(values: Floats) -> tuple[Floats, Floats]:
