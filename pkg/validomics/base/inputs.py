@@ -57,6 +57,12 @@ def align(**inputs: Any) -> tuple[list[Any], pd.Index | None]:
     return [given.get(name) for name in inputs], index
 
 
+def align_to_table(X: Any, **others: Any) -> tuple[list[Any], pd.Index | None]:
+    """`align`, if `X` is a table. An estimator leaves anything else to scikit-learn's checks."""
+    X = as_labelled(X)
+    return align(X=X, **others) if isinstance(X, pd.DataFrame) else ([X, *others.values()], None)
+
+
 def _by_position(table: pd.DataFrame, index: pd.Index, name: str) -> pd.DataFrame:
     if has_names(index):
         others = table.select_dtypes(exclude=["float", "bool"])

@@ -21,7 +21,7 @@ from validomics.challenge.submissions import (
     read_submissions,
 )
 from validomics.data.labels import label_key
-from validomics.data.patients import repeated_patients, several_samples
+from validomics.data.patients import refuse_repeated_patients
 from validomics.files import find_column, parse_numbers, read_samples
 from validomics.files.layout import UNSTATED, Stated
 from validomics.survival.endpoints import (
@@ -157,11 +157,7 @@ class Challenge:
 
     def _with_outcomes(self, patients: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         known, notes = with_outcomes(patients, self.endpoint, self.event_value)
-        if name := repeated_patients(known):
-            raise ValueError(
-                f"by {name!r}, {several_samples(pd.Index(known[name].dropna()))}, and would count "
-                "as several patients; keep one row of each"
-            )
+        refuse_repeated_patients(known, "and would count as several patients")
         return known, [self.endpoint.describe(known, self.event_value), *notes]
 
     @staticmethod

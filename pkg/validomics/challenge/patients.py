@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from validomics.base.containers import as_labelled
 from validomics.base.inputs import align
 from validomics.challenge.phases import phase_members
 from validomics.data.cohort import gather, name_samples
@@ -42,9 +41,7 @@ def aligned_inputs(
     }
     tables = {"predictions": predictions, "subgroups": subgroups}
     if id_column is not None:
-        named = name_samples(
-            {k: as_labelled(v, k) for k, v in (vectors | tables).items()}, id_column
-        )
+        named = name_samples(vectors | tables, id_column)
         vectors, tables = ({name: named[name] for name in part} for part in (vectors, tables))
         time = vectors["time"]
     for name, table in tables.items():

@@ -101,12 +101,12 @@ def patient_column(
     """Without `--groups`, the column that shows some patient to have given several samples."""
     import pandas as pd
 
-    from validomics.data.patients import repeated_patients
+    from validomics.data.patients import grouping_note, repeated_patients
 
     # Together, so that a patient who is once in each cohort shows too.
     table = pd.concat([cohort.samples for cohort in cohorts if cohort])
     if patients := None if arguments.groups else repeated_patients(table):
-        notes.append(f"Samples with the same {patients!r} stay together in every split.")
+        notes.append(grouping_note(patients))
     return patients
 
 

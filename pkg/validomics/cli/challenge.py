@@ -80,9 +80,8 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _read(a: argparse.Namespace) -> dict[str, Any]:
     """Patients with no outcome are kept, lest a set whose outcomes are not in yet go unnoticed."""
-    from validomics.base.inputs import listing
     from validomics.challenge.outcomes import set_column
-    from validomics.data.patients import repeated_patients
+    from validomics.data.patients import refuse_repeated_patients
     from validomics.files import find_column
     from validomics.survival.endpoints import find_endpoint
 
@@ -95,12 +94,7 @@ def _read(a: argparse.Namespace) -> dict[str, Any]:
         copies = second.expression.loc[table.index]
     for note in dict.fromkeys(notes):
         print(note)
-    if name := repeated_patients(table):
-        patients = table[name].dropna()
-        raise ValueError(
-            f"by {name!r}, the patients {listing(patients[patients.duplicated()].unique())} have "
-            "several samples, so an entry could train on those it is scored on; keep one of each"
-        )
+    refuse_repeated_patients(table, "so an entry could train on those it is scored on")
     endpoint = find_endpoint(table, a.time, a.event)
     time, event = endpoint.read(table, a.event_value)
     split = find_column(table, a.split) if a.split else set_column(table)

@@ -15,7 +15,7 @@ from validomics.base.inputs import align, listing
 from validomics.base.names import column_key, find_column
 from validomics.data.labels import Flags
 from validomics.data.outcomes import OUTCOMES, Outcome
-from validomics.data.patients import patients_of, repeated_patients
+from validomics.data.patients import grouping_note, patients_of, repeated_patients
 from validomics.data.protection import refuse_protected_outcome
 
 TRAINING = "training"
@@ -61,8 +61,8 @@ class Cohort:
 
     @property
     def notes(self) -> list[str]:
-        grouped = f"Samples with the same {self.patient_column!r} stay together in every split."
-        return [grouped] * (self.patient_column is not None) + [
+        grouped = [grouping_note(self.patient_column)] if self.patient_column else []
+        return grouped + [
             f"Samples left out of the {self.name} cohort for having {reason}: {len(who):,} "
             f"({listing(who.index)})."
             for reason, who in self.left_out.groupby(self.left_out.to_numpy(), sort=False)

@@ -14,6 +14,7 @@ from validomics.data.cohort import Cohort
 from validomics.preparation.harmonize import MIN_COHORT
 from validomics.preparation.matrix import Preparation, as_features, prepare
 from validomics.preparation.scales import (
+    LENGTH_SCALED,
     MIN_FEATURES,
     NOUNS,
     TREATMENTS,
@@ -139,7 +140,7 @@ def _scales(
 def _incompatible(first: str, second: str) -> bool:
     """Of two different scales. Counts differ from TPM and FPKM by each gene's length."""
     scales = {first, second}
-    return "log" in scales or ("counts" in scales and bool(scales & {"tpm", "fpkm"}))
+    return "log" in scales or ("counts" in scales and bool(scales & LENGTH_SCALED))
 
 
 def _require_fit(values: Floats, scale: str, ids: pd.Index, name: str) -> None:

@@ -101,6 +101,17 @@ def repeated_patients(table: pd.DataFrame) -> str | None:
     return next(iter(found), None)
 
 
+def refuse_repeated_patients(table: pd.DataFrame, harm: str) -> None:
+    """For what has no groups. `harm` says what several samples of a patient would do there."""
+    if name := repeated_patients(table):
+        patients = pd.Index(table[name].dropna())
+        raise ValueError(f"by {name!r}, {several_samples(patients)}, {harm}; keep one row of each")
+
+
+def grouping_note(column: str) -> str:
+    return f"Samples with the same {column!r} stay together in every split."
+
+
 def _repeats_ids(labels: pd.Series) -> bool:
     """Two labels may be yes and no. A few more are IDs if each has a number in it."""
     distinct = labels.unique()

@@ -4,10 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-import pandas as pd
-
-from validomics.base.containers import as_labelled
-from validomics.base.inputs import align
+from validomics.base.inputs import align_to_table
 from validomics.data.patients import shared_patients
 from validomics.data.protection import refuse_protected_outcome
 
@@ -15,10 +12,8 @@ from validomics.data.protection import refuse_protected_outcome
 def training_inputs(X: Any, y: Any, groups: Any) -> tuple[Any, Any, Any]:
     """The arguments of `fit` in one order, with the groups that the IDs show if none are given."""
     refuse_protected_outcome(X, y)
-    if isinstance(X := as_labelled(X), pd.DataFrame):
-        (X, y, groups), ids = align(X=X, y=y, groups=groups)
-        groups = shared_patients(ids) if groups is None else groups
-    return X, y, groups
+    (X, y, groups), ids = align_to_table(X, y=y, groups=groups)
+    return X, y, shared_patients(ids) if groups is None else groups
 
 
 class ScoresByName:
@@ -26,6 +21,5 @@ class ScoresByName:
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy, or R², with named inputs matched by name."""
-        if isinstance(X := as_labelled(X), pd.DataFrame):
-            (X, y, sample_weight), _ = align(X=X, y=y, sample_weight=sample_weight)
+        (X, y, sample_weight), _ = align_to_table(X, y=y, sample_weight=sample_weight)
         return float(super().score(X, y, sample_weight))  # type: ignore[misc]

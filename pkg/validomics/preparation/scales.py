@@ -10,6 +10,7 @@ from validomics.preparation.linear import Intensities, Sequencing, Tpm
 from validomics.preparation.steps import Step
 
 SCALES = ("log", "counts", "tpm", "fpkm", "intensities")
+LENGTH_SCALED = {"tpm", "fpkm"}
 NOUNS = {
     "log": "logs",
     "counts": "read counts",
@@ -82,7 +83,7 @@ def _fractional(part: Floats, seen: Floats, totals: Floats) -> str:
 
 def refuse_length_scaled(scale: str, name: str) -> None:
     """Raise ValueError if values that should be read counts may be divided by gene length."""
-    if scale in ("tpm", "fpkm"):
+    if scale in LENGTH_SCALED:
         raise ValueError(
             f"{name} looks like {NOUNS[scale]}, where the training cohort had read counts, and "
             "gene length makes those differ. Give its counts, or train with harmonize set to "

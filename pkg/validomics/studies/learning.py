@@ -88,8 +88,8 @@ class LearningCurve:
             comes from this one cohort. It is judged by how much disjoint halves of it differ.
         metric: The name that takes the place of `auc` for another outcome, such as `concordance`.
         label: What sentences call it.
-        notes: What was inferred, left out or filled in, in sentences.
         chance: Its value for a model that knows nothing.
+        notes: What was inferred, left out or filled in, in sentences.
     """
 
     table: pd.DataFrame

@@ -4,10 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-import pandas as pd
-
-from validomics.base.containers import as_labelled
-from validomics.base.inputs import align
+from validomics.base.inputs import align, align_to_table
 from validomics.survival.concordance import sorted_risk
 from validomics.survival.follow_up import make_timeline, survival_outcome
 
@@ -33,8 +30,7 @@ def concordance_scorer(
         method: As in `concordance`.
         horizon: As in `concordance`.
     """
-    if isinstance(X := as_labelled(X), pd.DataFrame):
-        (X, y, sample_weight), _ = align(X=X, y=y, weights=sample_weight)
+    (X, y, sample_weight), _ = align_to_table(X, y=y, weights=sample_weight)
     time, event = survival_outcome(y)
     (_, risk, weights), _ = align(y=y, predictions=estimator.predict(X), weights=sample_weight)
     timeline = make_timeline(time, event, method, None, weights, horizon)
