@@ -1,10 +1,14 @@
-"""Every public function that takes an outcome, callable on one set of named inputs."""
+"""Every public function that takes an outcome, callable on one set of named inputs.
+
+Each guard is tested against all of them. A new function joins by its parameters' names.
+"""
 
 import inspect
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import validomics as vo
 
@@ -103,3 +107,27 @@ def _takes_an_outcome(name):
 
 
 ENTRIES = [Entry(name) for name in vo.__all__ if name not in ELSEWHERE and _takes_an_outcome(name)]
+
+
+def over(condition=lambda entry: True):
+    entries = [entry for entry in ENTRIES if condition(entry)]
+    assert entries
+    return pytest.mark.parametrize("entry", entries, ids=str)
+
+
+def taking(*roles):
+    return over(lambda entry: set(roles) <= set(entry.arguments))
+
+
+TRAINERS = over(lambda entry: entry.trains)
+VALIDATORS = over(lambda entry: "validation" in entry.parameters)
+LEAVERS = over(lambda entry: entry.name in ("study", "prognosis", "leaderboard"))
+
+
+def same(entry, given, expected=None, **more):
+    ours, clean = entry.figures(given, **more), entry.figures(expected or inputs())
+    np.testing.assert_allclose(ours, clean, rtol=1e-9, atol=1e-12)
+
+
+def outcome_of(entry):
+    return "y" if "y" in entry.arguments else "time"
