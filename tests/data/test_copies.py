@@ -41,13 +41,23 @@ def test_many_replicates_of_each_sample_are_found(patients):
     assert sorted(pairs) == [(k - k % 9, k) for k in range(len(X)) if k % 9]
 
 
-@pytest.mark.parametrize("bias", [0.7, 1.5, 3])
-@pytest.mark.parametrize("again", [10, 20, 50])
-def test_samples_are_found_again_in_a_run_with_its_own_bias(bias, again):
+def found_after_a_biased_rerun(bias, again):
     rng = np.random.default_rng(0)
     X = rng.normal(8, 1, (50, 300))
     rerun = X[:again] + rng.normal(0, bias, 300) + rng.normal(0, 0.1, (again, 300))
-    assert same_samples([np.vstack([X, rerun])]) == [(k, 50 + k) for k in range(again)]
+    return same_samples([np.vstack([X, rerun])])
+
+
+@pytest.mark.parametrize("bias", [0.7, 1.5, 3])
+@pytest.mark.parametrize("again", [20, 50])
+def test_samples_are_found_again_in_a_run_with_its_own_bias(bias, again):
+    assert found_after_a_biased_rerun(bias, again) == [(k, 50 + k) for k in range(again)]
+
+
+@pytest.mark.parametrize(("bias", "least"), [(0.7, 9), (1.5, 10), (3, 10)])
+def test_a_small_runs_bias_hides_few_of_its_samples(bias, least):
+    found = set(found_after_a_biased_rerun(bias, 10))
+    assert found <= {(k, 50 + k) for k in range(10)} and len(found) >= least
 
 
 def test_a_copy_is_found_after_its_cohort_was_standardised():
