@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from validomics.studies.first_format import frozen_model
+
 
 @pytest.fixture(scope="session")
 def reads():
@@ -48,3 +50,10 @@ def in_r(rscript, tmp_path_factory):
         return np.fromfile(tmp_path / "x")
 
     return run
+
+
+@pytest.fixture(scope="session")
+def released():
+    """A model of the grid with no more than 0.1.0 stored."""
+    names = "selector classifier labels threshold preparation encoding predictor calibration"
+    return lambda model: frozen_model({name: getattr(model, name) for name in names.split()})

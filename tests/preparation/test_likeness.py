@@ -11,12 +11,12 @@ from validomics.preparation.treatment import Treatment
 
 
 def judge(training, new, signature, profile=True):
-    """Each sample's reason, and the cohort's. Without a profile, as a released model does."""
+    """Each sample's reason, and the cohort's. Without a profile, as on a panel."""
     every, learnt = prepare(np.nan_to_num(training).T)[0], Profile.learn(training)
     own = describe(every.subset(signature), training[signature].T)
     sentinels = Sentinels(learnt, every.subset(learnt.positions)) if profile else None
     unknown = np.full((len(signature), 1), np.nan)
-    level = Level.learn(np.nan_to_num(training[signature])) if profile else None
+    level = Level.learn(np.nan_to_num(training[signature]))
     screen = Screen(own, Treatment("log"), (), None, own, sentinels, level, unknown)
     return screen.judge(screen.prepare(new.T, None, []))
 

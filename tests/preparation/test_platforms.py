@@ -62,12 +62,11 @@ def test_a_count_model_scores_one_sample_alone_and_at_any_depth(real, pickrell):
 
 
 @pytest.fixture(scope="module", params=["today", "released"])
-def er_model(request, real):
+def er_model(request, real, released):
     X, samples = real("maqc")
     trained = samples.split == "training"
     model = vo.study(X[trained], samples.er[trained], **QUICK).model
-    if request.param == "released":  # which stored nothing but the signature's ranges
-        model = type(model)(**vars(model) | {"sentinels": None, "level": None})
+    model = released(model) if request.param == "released" else model
     return model, X[~trained], samples.er[~trained]
 
 

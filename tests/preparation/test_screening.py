@@ -1,7 +1,5 @@
 """What `predict` and `recalibrate` do with samples that were spoilt as users spoil them."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -33,26 +31,64 @@ def withheld_alone(model, X):
 
 
 @pytest.mark.parametrize("size", [2, 14, 41])
-def test_a_released_model_knows_a_lone_sample_in_another_base(maqc, size):
-    model = replace(vo.study(*maqc[:2], **dlda(size)).model, sentinels=None, level=None)
+def test_a_released_model_knows_a_lone_sample_in_another_base(maqc, released, size):
+    model = released(vo.study(*maqc[:2], **dlda(size)).model)
     new = maqc[2]
     assert model.predict(new).reason.notna().mean() <= 0.01
     assert withheld_alone(model, new * LN) == withheld_alone(model, new * np.log10(2)) == 1
     if size == 41:  # in fewer genes, a shift down looks like a patient without the receptor
-        assert withheld_alone(model, new - FIFTH) > 0.5
+        assert withheld_alone(model, new - FIFTH) > 0.8
     renewed = vo.load_model(model.recalibrate(*maqc[:2]).to_bytes())
     assert withheld_alone(renewed, new - FIFTH) == 1 and renewed.predict(new).reason.isna().all()
 
 
+@pytest.mark.parametrize("size", [2, 5, 14])
+@pytest.mark.parametrize("classifier", ["dlda", "lda", "qda", "knn11", "svm05"])
+def test_a_few_genes_tell_a_shifted_cohort_from_one_kind_of_patient(
+    maqc, released, classifier, size
+):
+    new, er = maqc[2:]
+    model = vo.study(*maqc[:2], **dlda(size) | {"classifiers": classifier}).model
+    for own in model, released(model):
+        for shift in -FIFTH, FIFTH:
+            with pytest.raises(ValueError, match="another scale or level"):
+                own.predict(new[model.genes] + shift)
+        for _, kind in new[model.genes].groupby(er):
+            assert own.predict(kind).reason.isna().all()
+
+
+def test_five_samples_show_a_shift_that_one_may_not(maqc):
+    model = vo.study(*maqc[:2], **dlda(14)).model
+    for start in range(0, 100, 20):
+        with pytest.raises(ValueError, match="too low throughout"):
+            model.predict(maqc[2][model.genes][start : start + 5] - FIFTH)
+
+
+def test_a_released_model_knows_the_shifted_part_of_a_cohort(maqc, released):
+    model, new = released(vo.study(*maqc[:2], **dlda(2)).model), maqc[2]
+    found = model.predict(pd.concat([new[:20] - FIFTH, new[20:]]))
+    assert found.reason[:20].notna().all()
+    assert found.score[20:].equals(model.predict(new).score[20:])
+
+
+def test_a_signature_of_y_genes_takes_either_sex(real, released):
+    X, samples = real("hapmap_counts")
+    X, male = np.log2(X[samples.cohort == "pickrell"] + 1), samples.sex == "male"
+    model = vo.study(X[::2], male[X.index[::2]], **dlda(3)).model
+    for is_male, own in X[1::2].groupby(male):
+        assert (model.predict(own[model.genes]).predicted == is_male).all()
+    assert released(model).predict(X[:1] * 0).reason.notna().all()
+
+
 @pytest.mark.parametrize("classifier", ["dlda", "knn11"])
 @pytest.mark.parametrize("name", ["metabric", "cervical_counts"])
-def test_a_released_model_takes_honest_z_scores_and_logged_counts(real, name, classifier):
+def test_a_released_model_takes_honest_z_scores_and_logged_counts(real, released, name, classifier):
     X, _ = real(name)
     X = np.log2(X + 1) if "counts" in name else X[:600]
     marker = X.pop(X.std().idxmax())
     options = dlda(32) | {"classifiers": classifier}
     model = vo.study(X[::2], marker[::2] > marker.median(), **options).model
-    assert replace(model, sentinels=None, level=None).predict(X).reason.notna().mean() <= 0.01
+    assert released(model).predict(X).reason.notna().mean() <= 0.01
 
 
 @pytest.mark.parametrize("size", [25, 50, 100])

@@ -18,7 +18,7 @@ from validomics.learners.learner import Inputs, Predictor
 from validomics.learners.links import Calibration, Link, Request
 from validomics.models import archive
 from validomics.models.screening import NEW, Screen, Sentinels, withhold
-from validomics.preparation.level import Level
+from validomics.preparation.level import UNKNOWN, Level
 from validomics.preparation.likeness import Reasons, no_reasons
 from validomics.preparation.matrix import Preparation
 from validomics.preparation.steps import FittedStep
@@ -71,7 +71,7 @@ class FrozenModel:
     treatment: Treatment = _AS_GIVEN
     ranges: Preparation | None = None
     sentinels: Sentinels | None = None
-    level: Level | None = None
+    level: Level = UNKNOWN
     gene_map: pd.Series | None = None
     encoding: ClinicalEncoding | None
     instability: InstabilityRule | None = None

@@ -78,7 +78,7 @@ class Screen:
     used: Codes | None
     ranges: Preparation
     sentinels: Sentinels | None
-    level: Level | None
+    level: Level
     coefficients: Floats
 
     def inputs(self, X: Any, batches: Codes | None, notes: list[str]) -> tuple[Floats, Reasons]:
@@ -128,15 +128,18 @@ class Screen:
         if profile and wide is not None:
             watched = (~np.isnan(wide)).sum(axis=0)
             found.insert(0, profile.judge(wide))
+        shift = ""
         if not ranks and (unsure := watched < likeness.WIDE).any():
-            found.append(np.where(unsure, check.shifts(signature, tops), ""))
+            shifted, shift = check.shifts(signature, tops)
+            found.append(np.where(unsure, shifted, ""))
         for more in found:
             reasons = np.where(reasons == "", more, reasons)
         rest = ~_is_odd(reasons)
         if profile and wide is not None and (watched[rest] >= likeness.MIN_SENTINELS).any():
-            return reasons, profile.shift(wide[:, rest])
+            return reasons, profile.shift(wide[:, rest]) or shift
         # Where all are shifted, only some may show it alone.
-        return reasons, check.cohort_shift(signature[:, rest]) or check.cohort_shift(signature)
+        beyond = check.cohort_shift(signature[:, rest]) or check.cohort_shift(signature)
+        return reasons, shift or beyond
 
     def prepare(self, X: Any, batches: Codes | None, notes: list[str]) -> Screened:
         values, _, columns = as_features(X, NEW)
@@ -169,8 +172,11 @@ class Screen:
             for step in sentinels.steps:
                 wide = step.apply(wide, origins)
         tops = None
-        if len(values) >= likeness.WIDE and not self.steps and not self.preparation.log2:
-            tops = np.fmax.reduce(values, axis=0)
+        if len(values) >= likeness.WIDE and not self.steps:
+            tops = None if self.preparation.log2 else np.fmax.reduce(values, axis=0)
+            if sentinels is None:  # the model knows no other gene, but the cohort shows them
+                logs = self._log2(values) if self.preparation.log2 else values
+                _flag_strangers(logs, batches, reasons)
         return Screened(own if self.used is None else own[self.used], wide, tops, reasons)
 
     def relearnt(self, X: Any, notes: list[str]) -> Self:

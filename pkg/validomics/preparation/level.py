@@ -2,72 +2,133 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from validomics.base.inputs import Floats
+from validomics.base.inputs import Codes, Floats
 
-_AXES = 3
-_LIMIT = 2.6
-_IF_INDEPENDENT = 1.6  # times the standard error of independent genes' mean
-_FURTHER = 1.6  # how much further along an axis a patient may lie than training's did
-_NOISE = 0.55  # in a gene's own SDs: honest samples differ in level, however many genes measure it
+_MOST_GENES = 64  # more tell no more
+_PER_KIND = 20
+_BORROWED = 10  # samples' worth of the pooled covariance that each kind takes
+_RARE, _FURTHER = 0.005, 3
+_TAILS = 20  # degrees of freedom of Student's t
+_NOISE = 0.2  # in SDs of a typical gene: honest samples differ in level too
+_SHIFTS = np.geomspace(1, 12, 19)  # in those SDs
+# Other units move log abundances fourfold or more. Smaller shifts are seldom mistakes, and ratios
+# and centred genes have no unit, so those need more evidence.
+_OTHER_UNITS, _SELDOM = 2.0, 0.02
+_ODDS = 8.0
+_FEWEST_WITNESSES, _MOST_WITNESSES = 3, 50
+_ONE_VOICE = 5.0  # the most log odds that one sample says of its cohort
+_GUESSES = (
+    (0.7, 0.0),
+    (0.2, 0.15),
+)  # a gene's variance that follows the score, and the sample's level
 
 
 @dataclass(frozen=True, eq=False)
 class Level:
-    """Patients differ along a few axes, and each gene varies a little on its own.
+    """A mixture of a few kinds of patient. Matrices are genes × samples.
+
+    In one cloud, a tumour whose genes are all low lies where a shifted one does. The kinds, such as
+    ER-positive and ER-negative, each have a narrower pattern, which a shifted sample misses.
 
     Attributes:
-        centres: Each gene's usual value.
-        spreads: Its own SD; 0 if it never varied.
-        axes: Genes × axes, each as long as its SD.
-        limit: In standard errors. It takes in any kind of patient that made up 2% of training.
+        positions: The signature's genes that are watched.
+        shares: How common each kind is.
+        centres: Kinds × those genes.
+        covariances: Kinds × genes × genes.
+        unit: A typical gene's SD.
     """
 
+    positions: Codes
+    shares: Floats
     centres: Floats
-    spreads: Floats
-    axes: Floats
-    limit: float = _LIMIT
+    covariances: Floats
+    unit: float
 
     @classmethod
-    def learn(cls, values: Floats) -> Self:
-        """From the principal components of genes × samples, without gaps."""
-        from scipy.linalg import eigh
+    def learn(cls, values: Floats) -> Level:
+        """Each half of the first principal component, and the rare patient far out along it."""
+        at = _watched(np.ptp(values, axis=1))
+        values, n = values[at], values.shape[1]
+        if not len(at):
+            return UNKNOWN
+        sds = values.std(axis=1)
+        standard = (values - values.mean(axis=1, keepdims=True)) / sds[:, None]
+        scores = np.linalg.eigh(standard @ standard.T)[1][:, -1] @ standard
+        order, axis = scores.argsort(), values @ scores / (n * scores.std())
+        kinds = [values[:, part] for part in np.array_split(order, 1 + (n >= 2 * _PER_KIND))]
+        own = np.array([np.atleast_2d(np.cov(kind)) for kind in kinds])
+        size = n / len(kinds)
+        own = (size * own + _BORROWED * own.mean(axis=0)) / (size + _BORROWED)
+        # Correlations are shrunk the more, the more genes there are for each sample.
+        kept = (size + _BORROWED) / (size + _BORROWED + 2 * len(at))
+        own = own * np.where(np.eye(len(at)), 1, kept) + np.diag(sds**2) / 100
+        own = np.array([*own, own.mean(axis=0) + _FURTHER**2 * np.outer(axis, axis)])
+        shares = np.array([*[1 / len(kinds)] * len(kinds), _RARE])
+        centres = np.array([kind.mean(axis=1) for kind in (*kinds, values)])
+        return cls(at, shares, centres, own, float(np.median(sds)))
 
-        (genes, n), centres, sds = values.shape, values.mean(axis=1), values.std(axis=1)
-        standard = (values - centres[:, None]) / np.where(sds > 0, sds, 1)[:, None] / np.sqrt(n)
-        part = standard[:: max(genes // 500, 1), :: max(n // 500, 1)]
-        count = max(min(_AXES, genes // 4, n // 20), 1)
-        top = part.shape[1] - count, part.shape[1] - 1
-        scores = eigh(part.T @ part, subset_by_index=top)[1]
-        loadings = standard[:, :: max(n // 500, 1)] @ scores * np.sqrt(n / part.shape[1])
-        # Axes fit the genes that they were taken from too well, the more so the fewer those are.
-        own = np.maximum(1 - np.square(loadings).sum(axis=1), 0)
-        own += (1 - own) * min(count / genes + count / n, 1)
-        level = cls(centres, sds * np.sqrt(own), sds[:, None] * loadings)
-        usual = np.quantile(np.abs(np.divide(*level.measure(values))), 0.98)
-        return replace(level, limit=max(_LIMIT, 1.25 * float(usual)))
+    @classmethod
+    def guess(cls, centres: Floats, sds: Floats, directions: Floats, marginal: bool) -> Self:
+        """Where correlations are unknown: genes follow the score, closely or loosely.
 
-    def measure(self, values: Floats) -> tuple[Floats, Floats]:
-        """The constant that each sample has had added, and its standard error.
-
-        It is the generalised least-squares estimate, from the genes that the sample has.
+        Directions that are not `marginal` were fitted together, and may hide that all genes rise
+        as one.
         """
-        varied = self.spreads > 0
-        if not varied.any():
-            return np.zeros(values.shape[1]), np.ones(values.shape[1])
-        spreads, deviations = self.spreads[varied], (values - self.centres[:, None])[varied]
-        design = np.column_stack([np.ones(len(spreads)), self.axes[varied]])
-        weights = ~np.isnan(deviations) / spreads[:, None] ** 2
-        products = np.tensordot(weights.T, design[:, :, None] * design[:, None], 1)
-        priors = np.diag([1e-12 / spreads.max() ** 2, *[_FURTHER**-2] * self.axes.shape[1]])
-        of_level = np.linalg.inv(products + priors)[:, 0]
-        levels = (of_level * ((weights * np.nan_to_num(deviations)).T @ design)).sum(axis=1)
-        errors = np.sqrt(of_level[:, 0] + (_NOISE * np.median(spreads)) ** 2)
-        # In case the axes are wrong, the level must also stand out among independent genes.
-        totals = spreads**2 + np.square(self.axes[varied]).sum(axis=1)
-        precision = np.maximum((1 / totals) @ ~np.isnan(deviations), 1 / totals.max())
-        return levels, np.maximum(errors, _IF_INDEPENDENT / np.sqrt(precision))
+        guesses = _GUESSES if marginal else (*_GUESSES, (0.0, 0.7))
+        at = _watched(sds)
+        sds, signs = sds[at], np.sign(directions[at])
+        linked = np.array([score * np.outer(signs, signs) + level for score, level in guesses])
+        covariances = np.where(np.eye(len(at)), 1, linked) * np.outer(sds, sds)
+        unit = float(np.median(sds)) if len(at) else 0.0
+        return cls(
+            at, np.ones(len(guesses)), np.tile(centres[at], (len(guesses), 1)), covariances, unit
+        )
+
+    def shifts(self, values: Floats) -> tuple[Floats, float]:
+        """The constant that each sample has had added, and that most of them have.
+
+        Either is 0 where patients explain the values about as well.
+        """
+        shifts = self.unit * np.concatenate([[0], _SHIFTS, -_SHIFTS])
+        values, evidence = values[self.positions], np.zeros((len(shifts), values.shape[1]))
+        if not len(values):
+            return evidence[0], 0.0
+        patterns, which = np.unique(~np.isnan(values), axis=1, return_inverse=True)
+        for at in np.flatnonzero(patterns.any(axis=0)):
+            seen, samples = patterns[:, at], which.ravel() == at
+            fits = self._log_densities(values[seen][:, samples], seen, shifts)
+            evidence[:, samples] = fits - fits[0]
+        # A cohort's samples share their hospital, so evidence grows more slowly than their number.
+        count = min(values.shape[1], _MOST_WITNESSES) * (values.shape[1] >= _FEWEST_WITNESSES)
+        shared = evidence.clip(-_ONE_VOICE, _ONE_VOICE).mean(axis=1) * np.sqrt(count)
+        evidence = np.column_stack([evidence, shared])
+        abundances = self.centres.mean() > 2 * self.unit
+        priors = np.where(abundances & (np.abs(shifts[1:]) >= _OTHER_UNITS), 1, _SELDOM)
+        odds = np.logaddexp.reduce(evidence[1:] + np.log(priors / len(priors))[:, None])
+        found = np.where(odds > np.log(_ODDS), shifts[evidence.argmax(axis=0)], 0)
+        return found[:-1], float(found[-1])
+
+    def _log_densities(self, values: Floats, seen: NDArray[np.bool_], shifts: Floats) -> Floats:
+        """Shifts × samples, each with that shift taken off, up to a constant."""
+        covariances = self.covariances[:, seen][:, :, seen] + (_NOISE * self.unit) ** 2
+        precisions, deviations = np.linalg.inv(covariances), values - self.centres[:, seen, None]
+        pulls, shift = precisions @ deviations, shifts[:, None, None]
+        distances = (pulls * deviations).sum(axis=1) - 2 * shift * pulls.sum(axis=1)
+        distances += shift**2 * precisions.sum(axis=(1, 2))[:, None]
+        fits = -(_TAILS + len(values)) / 2 * np.log1p(distances / _TAILS)
+        heights = np.log(self.shares) - np.linalg.slogdet(covariances)[1] / 2
+        return np.logaddexp.reduce(fits + heights[:, None], axis=1)
+
+
+UNKNOWN = Level(np.empty(0, np.intp), np.empty(0), np.empty((0, 0)), np.empty((0, 0, 0)), 0.0)
+
+
+def _watched(spreads: Floats) -> Codes:
+    varied = np.flatnonzero(spreads > 0)
+    return varied[np.linspace(0, len(varied) - 1, min(_MOST_GENES, len(varied))).astype(np.intp)]

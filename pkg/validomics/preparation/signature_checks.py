@@ -24,8 +24,6 @@ from validomics.preparation.likeness import (
 
 _ELSEWHERE = "on another scale or level than the training samples"
 _OUTSIDE = f"{_ELSEWHERE}: the signature lies far outside its training range"
-_SDS_A_RANGE = 4.5
-_FEWEST = 10  # in fewer genes, the level finds unusual patients and hardly any shift
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,14 +32,13 @@ class SignatureCheck:
 
     Attributes:
         coefficients: Genes × scores, with NaN where the model is not linear.
-        level: None for a model of release 0.1.0, where it is guessed from the rest.
     """
 
     medians: Floats
     lows: Floats
     highs: Floats
     coefficients: Floats
-    level: Level | None
+    level: Level
 
     @cached_property
     def _widths(self) -> Floats:
@@ -52,27 +49,6 @@ class SignatureCheck:
         """How much of the score's range each gene spans; equal shares where that is unknown."""
         spans = np.abs(self.coefficients).sum(axis=1) * np.nan_to_num(self._widths)
         return spans / spans.sum() if spans.sum() > 0 else np.full(len(spans), 1 / len(spans))
-
-    def _shifted(self, values: Floats) -> Floats:
-        """The constant that each sample has had added, or 0 where chance explains it."""
-        level = self.level or self._guessed_level()
-        if level is None:
-            return np.zeros(values.shape[1])
-        levels, errors = level.measure(values)
-        sure = (np.abs(levels) > level.limit * errors) & ((values == values).sum(0) >= _FEWEST)
-        if self.level is None:  # a guess counts only where the ranges bear it out
-            strays = np.where(levels > 0, values > self.highs[:, None], values < self.lows[:, None])
-            sure &= strays.sum(axis=0) >= max(2, len(values) / 25)
-        return levels * sure
-
-    def _guessed_level(self) -> Level | None:
-        """For a linear model of log intensities: half of a gene's variance follows the score."""
-        linear = self.coefficients.shape[1] == 1 and not np.isnan(self.coefficients).any()
-        if not linear or self.lows.min() <= 0:
-            return None
-        centres = self.medians / 2 + (self.lows + self.highs) / 4
-        spreads = np.nan_to_num(self._widths) / _SDS_A_RANGE / np.sqrt(2)
-        return Level(centres, spreads, np.sign(self.coefficients) * spreads[:, None])
 
     def _weighted(self, distances: Floats) -> Floats:
         """How far such distances would move each sample's score, as a share of its range."""
@@ -110,8 +86,10 @@ class SignatureCheck:
             )
         return reasons
 
-    def shifts(self, values: Floats, tops: Floats | None) -> Reasons:
+    def shifts(self, values: Floats, tops: Floats | None) -> tuple[Reasons, str]:
         """Which samples are on another level or log base, where no wide profile can tell.
+
+        With each sample's reason comes the cohort's, if most of it is shifted alike.
 
         Args:
             values: The signature.
@@ -125,17 +103,15 @@ class SignatureCheck:
                     f"{_ELSEWHERE}: its highest value is {tops[at]:.3g}, where the signature's "
                     f"reached {self.highs.max():.3g}, as if its logs had another base"
                 )
-        levels = self._shifted(values)
+        levels, shared = self.level.shifts(values)
         for at in np.flatnonzero(levels):
-            reasons[at] = (
-                f"{_ELSEWHERE}: its signature is about {abs(levels[at]):.2g} too "
-                f"{'high' if levels[at] > 0 else 'low'} throughout"
-            )
+            reasons[at] = f"{_ELSEWHERE}: {_throughout(levels[at])}"
         excess = median(self._beyond(values) / self._widths[:, None], 0)
         reasons[excess > 0.25 + 0.5 / np.maximum(seen, 1)] = _OUTSIDE
         if (self.medians % 1).any():  # genotypes may well be all the same
-            reasons[is_flat(values) & (seen >= 3)] = FLAT
-        return reasons
+            silent = ~(values > self.lows[:, None]).any(axis=0) & ~self._beyond(values).any(axis=0)
+            reasons[is_flat(values) & (seen >= 3) & ~silent] = FLAT  # Y genes are all 0 in women
+        return reasons, _throughout(shared) if shared else ""
 
     def cohort_shift(self, values: Floats) -> str:
         """How a cohort as a whole is shifted, or nothing."""
@@ -148,7 +124,13 @@ class SignatureCheck:
         above = (values > highs[:, None]).sum() / cells
         moved = median(np.abs(median(values, 1) - self.medians[usable]) / (highs - lows), 0)
         # Another mix of patients moves the medians too, but keeps within the training range.
-        lopsided = abs(below - above) > 0.05 + 0.75 / np.sqrt(cells)
+        lopsided = abs(below - above) > 0.05 + 0.75 / np.sqrt(values.shape[1])
         if moved > 0.25 and (lopsided or below + above > 0.25 + 0.75 / np.sqrt(cells)):
             return f"{below + above:.0%} of its values lie outside their feature's training range"
         return ""
+
+
+def _throughout(shift: float) -> str:
+    return (
+        f"its signature is about {abs(shift):.2g} too {'high' if shift > 0 else 'low'} throughout"
+    )

@@ -15,14 +15,19 @@ from validomics.base.estimates import BoundedComparison, Comparison, Estimate
 from validomics.base.inputs import Floats
 from validomics.data.outcomes import BinaryOutcome
 from validomics.discrimination.leave_pair_out import LeavePairOutAuc
+from validomics.learners.grid.learner import SignaturePredictor
+from validomics.learners.grid.rules import KernelRule, LinearRule, NeighbourRule, QuadraticRule
 from validomics.metrics.metric import Metric, Scoring
 from validomics.models.frozen import FrozenModel
 from validomics.models.migrations import Fields
+from validomics.preparation.level import Level
+from validomics.preparation.matrix import Preparation
 from validomics.resampling.evidence import Evidence, External, OutOfBag
 from validomics.studies.checks import BatchCheck
 from validomics.studies.prognosis_result import Prognosis
 from validomics.studies.result import Study
 
+_SDS_A_RANGE = 4.5
 _NOTE = (
     "This result was saved by version 0.1.0, whose intervals from resampling are often too narrow. "
     "Run it again for today's."
@@ -107,7 +112,31 @@ def batch_check(fields: Fields) -> BatchCheck:
 
 
 def frozen_model(fields: Fields) -> FrozenModel:
-    return FrozenModel(name="best", kind="binary", outcome="the outcome", **fields)
+    level = _level(fields["preparation"], fields["predictor"], fields["classifier"])
+    return FrozenModel(name="best", kind="binary", outcome="the outcome", level=level, **fields)
+
+
+def _level(ranges: Preparation, predictor: SignaturePredictor, classifier: str) -> Level:
+    """What the ranges and the rule tell of how the signature's genes vary together."""
+    rule, terms = predictor.rule, predictor.signature
+    slots = terms.slots + len(predictor.centre) - predictor.size  # the covariates come first
+    centres = ranges.medians / 2 + (ranges.lows + ranges.highs) / 4
+    sds = (ranges.highs - ranges.lows) / _SDS_A_RANGE
+    if len(slots) == predictor.size and predictor.scale[slots].all():  # no metagenes
+        centres, sds = predictor.centre[slots], 1 / predictor.scale[slots]
+        if isinstance(rule, NeighbourRule):
+            return Level.learn((centres + sds * rule.points[:, slots]).T)
+    if isinstance(rule, LinearRule):
+        directions = rule.slopes
+    elif isinstance(rule, QuadraticRule):
+        directions = rule.means[1] - rule.means[0]
+    elif isinstance(rule, KernelRule):
+        directions = rule.duals @ rule.points
+    else:
+        assert isinstance(rule, NeighbourRule)
+        directions = (rule.positive - 0.5) @ rule.points
+    marginal = not isinstance(rule, LinearRule) or classifier.lower().startswith("dlda")
+    return Level.guess(centres, sds, directions[slots] * terms.coefficients, marginal)
 
 
 def study(fields: Fields) -> Study:
