@@ -168,9 +168,22 @@ class Evaluation:
 
     def risk_sources(self, model: ModelName | None = None) -> list[str]:
         """The values of `by` for which a model has a `calibration_check` and a `decision_curve`."""
+        return [
+            by for by, evidence in self._predicted().items() if self._has_risks(evidence, model)
+        ]
+
+    def left_out_risks(self, model: ModelName | None = None) -> dict[str, External]:
+        """With `cohorts`, those that have risks from being left out. `by` takes their names too."""
+        if self.transfer is None or self.transfer.matrix is None:
+            return {}
+        return {
+            by: own for by, own in self.transfer.held_out.items() if self._has_risks(own, model)
+        }
+
+    def _has_risks(self, evidence: Evidence, model: ModelName | None) -> bool:
         name = risks.metric_name("net_benefit", risks.judged_horizon(self.scoring.horizons, None))
-        metric, number = self.metrics().get(name), self._number(model)
-        return [by for by, e in self._predicted().items() if metric and e.measures(metric, number)]
+        metric = self.metrics().get(name)
+        return metric is not None and evidence.measures(metric, self._number(model))
 
     def calibration_check(
         self, model: ModelName | None = None, by: str | None = None, horizon: Any = None
@@ -261,14 +274,20 @@ class Evaluation:
         return {by: e for by, e in self.evidence.items() if isinstance(e, HeldOut | External)}
 
     def _risks(self, model: ModelName | None, by: str | None, horizon: Any) -> risks.Judged:
-        if not (sources := self.risk_sources(model)):
+        known = {name: self._predicted()[name] for name in self.risk_sources(model)}
+        known |= {
+            name: own for name, own in self.left_out_risks(model).items() if name not in known
+        }
+        if not known:
             raise ValueError("this result holds no held-out risks of that model")
-        by = self.cohorts[0] if by == "validation" and len(self.cohorts) == 1 else by or sources[0]
-        if by not in sources:
-            raise ValueError(f"there are risks by {listing(sources, 12)}, not {by!r}")
+        if by == "validation" and len(self.cohorts) == 1:
+            by = self.cohorts[0]
+        by = by or next(iter(known))
+        if by not in known:
+            raise ValueError(f"there are risks by {listing(known, 12)}, not {by!r}")
         horizons = self.scoring.horizons
         wanted = risks.judged_horizon(horizons, horizon)
-        return self._predicted()[by], self._number(model), horizons, wanted
+        return known[by], self._number(model), horizons, wanted
 
     def _frozen(self, name: str) -> FrozenModel:
         if name not in self.models:

@@ -107,6 +107,11 @@ class GeneSide:
         sentences, profile = list(self.data.methods), self.profile
         if profile is None:
             return sentences
+        if apart := self._cohorts_apart(profile):
+            sentences.append(
+                f"The training cohorts differ in scale or level ({listing(apart, 4)} from the "
+                "others); set harmonize to 'standardize' or 'combat'."
+            )
         for cohort in self.data.cohorts[1:]:
             values = self.values[np.ix_(profile.positions, cohort.rows)]
             whose = "validation cohort" if cohort.name == "validation" else f"cohort {cohort.name}"
@@ -121,3 +126,15 @@ class GeneSide:
                     f"{odd.sum():,} ({listing(cohort.ids[odd], 3)})."
                 )
         return sentences
+
+    def _cohorts_apart(self, profile: Profile) -> list[str]:
+        """The training cohorts that `predict` would refuse, had the model not seen them."""
+        sites, labels = self.data.sites, self.data.site_labels
+        if sites is None or labels is None or self.data.treatment.harmonize:
+            return []
+        values, apart = self.training[profile.positions], []
+        for site, label in enumerate(labels):
+            others = Profile.learn(values[:, sites != site])
+            if others and others.shift(values[np.ix_(others.positions, sites == site)]):
+                apart.append(str(label))
+        return apart

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from validomics.base.inputs import listing
 from validomics.risk.horizons import horizon_words
 from validomics.studies.evaluation import CHANCE, INTERNAL, Evaluation
 from validomics.studies.risks import metric_name
@@ -24,10 +25,26 @@ def risk_paragraphs(result: Evaluation) -> list[list[str]]:
                 text += "; the final model is corrected for that"
             in_full = by not in INTERNAL or not result.cohorts
             if in_full or check.faults:
-                sentences.append(f"{text[0].upper()}{text[1:]}.")
+                sentences.append(_sentence(text))
             if in_full:
                 sentences.append(_accuracy_and_use(result, by, horizon, check.observed))
+        if text := _left_out(result, horizon):
+            sentences.insert(0, _sentence(when + text))
     return [*paragraphs, _adjusted(result)]
+
+
+def _left_out(result: Evaluation, horizon: float | None) -> str:
+    """Cross-validation mixes the cohorts, so it cannot see risks that are wrong in a new one."""
+    names = [name for name in result.left_out_risks() if name not in result.evidence]
+    checks = {name: result.calibration_check(by=name, horizon=horizon) for name in names}
+    failed = {name: check for name, check in checks.items() if check.faults}
+    if not failed:
+        return "leaving out each cohort, calibration shows no clear fault" * bool(checks)
+    worst = max(failed, key=lambda name: abs(failed[name].observed - failed[name].expected))
+    return (
+        f"leaving out each cohort, calibration fails in {len(failed)} of {len(checks)} "
+        f"({listing(failed, 4)}): in {worst}, {', and '.join(failed[worst].faults)}"
+    )
 
 
 def weak_baseline(result: Evaluation) -> list[str]:
@@ -43,6 +60,10 @@ def weak_baseline(result: Evaluation) -> list[str]:
         if by != "bootstrap"
         and sign * ((value := result.estimate(baseline, by).estimate) - metric.chance) < 0
     ]
+
+
+def _sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."
 
 
 def _where(by: str) -> str:
