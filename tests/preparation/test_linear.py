@@ -34,7 +34,8 @@ def test_factors_filter_and_log_cpm_equal_edger(source, reads, request, in_r):
         compared <- x[, ref] >= min(50, sort(x[, ref], TRUE)[100])
         f <- edgeR::calcNormFactors(x[compared, ], lib.size = colSums(x), refColumn = ref)
         tenth <- seq_len(ncol(x)) <= ceiling(ncol(x) / 10)
-        kept <- edgeR::filterByExpr(x, group = tenth, min.total.count = 0)
+        least <- 10 * median(colSums(x)) / quantile(colSums(x), 0.25)
+        kept <- edgeR::filterByExpr(x, group = tenth, min.count = least, min.total.count = 0)
         c(f, kept, t(edgeR::cpm(x, lib.size = colSums(x) * f, log = TRUE)))""",
         counts,
     )
@@ -124,6 +125,11 @@ def examples(counts):
     yield "counts", random.poisson(50, shape).astype(float)
     yield "tpm", rates / rates.sum(axis=0) * 1e6
     yield "fpkm", rates / counts.sum(axis=0) * 1e5
+    yield "fpkm", (rates / counts.sum(axis=0) * 1e6)[(counts > 0).mean(axis=1) > 0.5]
+    yield "counts", random.binomial(counts.astype(int), 0.003).astype(float)
+    yield "log", np.where(random.random(shape) < 0.15, 99.0, random.binomial(2, 0.1, shape))
+    yield "log", random.poisson(0.1 * lengths, shape).astype(float)
+    yield "log", np.rint(95 * random.beta(0.3, 1.5, shape))
     yield "intensities", 2**logs
     yield "intensities", np.rint(2**logs - random.normal(60, 30, shape))
     yield "log", logs

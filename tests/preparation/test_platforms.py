@@ -47,6 +47,74 @@ def test_depth_is_no_biomarker(pickrell, options):
     assert "recognised as read counts" in result.answer
 
 
+def as_fpkm(counts):
+    lengths = np.random.default_rng(0).lognormal(0.7, 0.7, counts.shape[1])
+    return counts.div(counts.sum(axis=1), axis=0) * 1e6 / lengths
+
+
+def as_tpm(counts):
+    return (fpkm := as_fpkm(counts)).div(fpkm.sum(axis=1), axis=0) * 1e6
+
+
+@pytest.mark.parametrize("units", [as_fpkm, as_tpm, None])
+def test_depth_is_no_biomarker_in_other_units_or_in_few_reads(pickrell, units):
+    aucs, X = [], pickrell[0]
+    for seed in range(6):
+        y = np.random.default_rng(seed).permutation(69) % 2
+        share = np.where(y, 0.3, 1) * (1 if units else 8000 / X.sum(axis=1).to_numpy())
+        counts = thinned(X, share[:, None], seed)
+        result = vo.study(units(counts) if units else counts, y, **QUICK)
+        aucs.append(result.estimate().estimate)
+    assert abs(np.mean(aucs) - 0.5) < 0.08
+    assert "recognised as" in result.answer and "depth" in result.answer
+
+
+def test_genes_that_are_switched_off_are_not_taken_for_faint():
+    values, y = np.random.default_rng(0).lognormal(size=(60, 200)), np.arange(60) % 3 == 0
+    values[~y, :30] = 0
+    assert vo.study(values, y, scale="tpm", **QUICK).estimate().estimate == 1
+
+
+@pytest.mark.parametrize("trained, given", [(None, as_tpm), (as_tpm, None), (as_fpkm, None)])
+def test_a_sample_in_other_units_is_withheld_and_its_cohort_can_be_recalibrated_on(
+    real, pickrell, trained, given
+):
+    (X, samples), (every, sheet) = pickrell, real("hapmap_counts")
+    new, sex = every[sheet.cohort == "montgomery"], sheet.sex
+    model = vo.study(trained(X) if trained else X, samples.sex, positive="male", **QUICK).model
+    own, other = (units(new) if units else new for units in (trained, given))
+    reasons = model.predict(pd.concat([own[:50], other[50:]])).reason
+    assert reasons[:50].isna().all() and reasons[50:].str.contains("gene length").all()
+    for cohort in other, np.log2(other + 1):
+        local = vo.load_model(model.recalibrate(cohort[:40], sex[new.index[:40]]).to_bytes())
+        assert (local.predict(cohort[40:]).predicted == sex[new.index[40:]]).mean() >= 0.9
+
+
+def test_a_model_of_logs_recalibrated_on_counts_ignores_their_depth(er_model):
+    (model, new, er), random = er_model, np.random.default_rng(0)
+    shares = (2**new).div((2**new).sum(axis=1), axis=0)
+    counts = (shares * random.uniform(1e6, 4e6, (100, 1))).apply(random.poisson)
+    local = vo.load_model(model.recalibrate(counts[:60], er[:60]).to_bytes())
+    full, half = local.predict(counts[60:]), local.predict(thinned(counts[60:], 0.5))
+    assert (full.predicted == er[60:]).mean() > 0.85 and local.genes == model.genes
+    assert_allclose(full.probability, half.probability, atol=0.03)
+    with pytest.raises(ValueError, match="unlogged; give its log2"):
+        model.recalibrate(counts[model.genes], er)
+
+
+def test_a_left_out_cohort_whose_risks_are_wrong_is_named(real):
+    X, samples = real("breast_er3")
+    known = samples[samples.er.notna()]
+    given = X.loc[known.index], known.er.astype(int)
+    result = vo.study(*given, cohorts=known.cohort, **QUICK)
+    check = result.calibration_check(by="NKI")
+    assert check.observed == pytest.approx(112 / 150) and abs(check.expected - 112 / 150) > 0.2
+    assert f"in NKI, {check.faults[0]}" in result.answer
+    assert "differ in scale or level ('NKI' from" in result.answer
+    harmonised = vo.study(*given, cohorts=known.cohort, harmonize="standardize", **QUICK)
+    assert "scale or level" not in harmonised.answer
+
+
 def test_a_count_model_scores_one_sample_alone_and_at_any_depth(real, pickrell):
     X, samples = pickrell
     result = vo.study(X, samples.sex, positive="male", **QUICK)

@@ -173,7 +173,7 @@ def test_a_count_model_takes_no_tpm(reads):
     tpm = per_base.div(per_base.sum(axis=1), axis=0) * 1e6
     with pytest.raises(ValueError, match="holds TPM, against read counts"):
         vo.study(counts[:40], y[:40], (tpm, y[40:]), **dlda(5))
-    with pytest.raises(ValueError, match=r"looks like TPM.*Give its counts"):
+    with pytest.raises(ValueError, match=r"looks like TPM.*training cohort's units"):
         vo.study(counts[:40], y[:40], **dlda(5)).predict(tpm)
 
 

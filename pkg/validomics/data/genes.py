@@ -14,15 +14,15 @@ from validomics.data.cohort import Cohort
 from validomics.preparation.harmonize import MIN_COHORT
 from validomics.preparation.matrix import Preparation, as_features, prepare
 from validomics.preparation.scales import (
-    LENGTH_SCALED,
     MIN_FEATURES,
     NOUNS,
     TREATMENTS,
+    incompatible,
     recognise,
     unlike_scale,
     unlogged_among_logs,
 )
-from validomics.preparation.treatment import HARMONIZATIONS, WAY_ON, Treatment, logs_alone
+from validomics.preparation.treatment import HARMONIZATIONS, WAY_ON, Treatment, fit_alone
 
 
 class Genes(NamedTuple):
@@ -116,7 +116,7 @@ def _scales(
         if comparable and own != found[0] and not (log2 and first == "log"):
             if asked.harmonize:
                 scale = own
-            elif asked.scale == "auto" and _incompatible(own, found[0]):
+            elif asked.scale == "auto" and incompatible(own, found[0]):
                 raise ValueError(
                     f"{source.name} is on another scale than {sources[0].name}: it holds "
                     f"{NOUNS[own]}, against {NOUNS[found[0]]}. {WAY_ON}"
@@ -137,19 +137,13 @@ def _scales(
     return scales
 
 
-def _incompatible(first: str, second: str) -> bool:
-    """Of two different scales. Counts differ from TPM and FPKM by each gene's length."""
-    scales = {first, second}
-    return "log" in scales or ("counts" in scales and bool(scales & LENGTH_SCALED))
-
-
 def _require_fit(values: Floats, scale: str, ids: pd.Index, name: str) -> None:
     if scale == "log":
         return
     if scale != "intensities" and (bad := (values < 0).any(axis=0)).any():
         raise ValueError(
             f"{name} cannot hold {NOUNS[scale]}: the samples {listing(ids[bad])} have negative "
-            "values. If they are logs, set scale to 'log'"
+            "values. Set scale to 'log' or 'intensities', if they are that"
         )
     if (bad := ~(values > (scale == "intensities")).any(axis=0)).any():
         raise ValueError(
@@ -173,7 +167,7 @@ def _on_logs(
     matrices = [matrix.copy() for matrix in matrices]
     for (name, cohort, rows), scale in zip(sources, scales, strict=True):
         if scale != "log":
-            matrices[cohort][rows] = logs_alone(matrices[cohort][rows].T, scale).T
+            matrices[cohort][rows] = fit_alone(matrices[cohort][rows].T, scale)[1].T
             notes.append(f"The {NOUNS[scale]} of {name} were, on their own, {TREATMENTS[scale]}.")
     return matrices
 

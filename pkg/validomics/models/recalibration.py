@@ -17,6 +17,7 @@ from validomics.data.times import require_same_unit
 from validomics.learners.hazards import Hazards
 from validomics.learners.links import Link, Request
 from validomics.learners.platt import calibrate
+from validomics.models.relearning import relearn
 from validomics.risk.baseline import baseline_hazard, calibrated_hazard
 from validomics.risk.risk_sets import RiskSets
 from validomics.survival.follow_up import survival_parts
@@ -55,8 +56,8 @@ def recalibrate(
     cohort = gather("new", given | outcomes, model.kind, stated=stated, id_column=id)
     X, outcome = model.as_genes(cohort.parts.get("expression"), annotation, []), cohort.outcome
     if (screen := model.screen) is not None and not model.treatment.needs_cohort:
-        screen = screen.relearnt(X, [])
-        model = replace(model, ranges=screen.ranges, sentinels=screen.sentinels, level=screen.level)
+        learnt = vars(relearn(screen, X))
+        model = replace(model, **{k: v for k, v in learnt.items() if k != "coefficients"})
     others = cohort.parts.get("clinical"), cohort.parts.get("copy_number")
     inputs, reasons = model.inputs(X, *others, cohort.parts.get("batches"), [])
     scores, outcome = model.predictor.scores(inputs)[reasons == ""], outcome.take(reasons == "")

@@ -2,33 +2,33 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from validomics.base.inputs import Codes, Floats, listing
+from validomics.base.inputs import Codes, Floats
 from validomics.preparation import likeness
 from validomics.preparation.harmonize import MIN_COHORT
 from validomics.preparation.level import Level
 from validomics.preparation.likeness import Profile, Reasons
-from validomics.preparation.linear import LogCpm
-from validomics.preparation.matrix import Preparation, as_features, describe, prepare
+from validomics.preparation.linear import FlooredLog, LogCpm
+from validomics.preparation.matrix import Preparation, as_features
 from validomics.preparation.scales import (
     LARGEST_LOG,
     MIN_FEATURES,
     NOUNS,
+    in_other_units,
     is_unlogged,
     recognise,
-    refuse_length_scaled,
     unlike_scale,
     unlogged_among_logs,
 )
 from validomics.preparation.signature_checks import SignatureCheck
 from validomics.preparation.steps import FittedStep, Origins
-from validomics.preparation.treatment import Treatment, logs_alone
+from validomics.preparation.treatment import Treatment, fit_alone
 
 NEW = "the new matrix"
 _WAY_ON = (
@@ -97,17 +97,19 @@ class Screen:
         if len(odd) >= likeness.MIN_SHIFTED and odd.mean() > 0.5:
             shift = f"{odd.sum():,} of its {len(odd):,} samples stand out ({reasons[odd][0]})"
         if shift:
-            way_on = _WAY_ON
-            if all(screened.reasons):  # no recalibration could read them either
-                way_on = f"Give it as {NOUNS[self.treatment.scale]}"
             raise ValueError(
-                f"{NEW} is on another scale or level than the training cohort: {shift}. {way_on}"
+                f"{NEW} is on another scale or level than the training cohort: {shift}. {_WAY_ON}"
             )
         gaps = np.isnan(signature)
         if filled := gaps[:, reasons == ""].sum():
             notes.append(
                 f"Missing values in {NEW} that took their feature's training median: "
                 f"{filled:,} of {gaps.size:,}."
+            )
+        if self.treatment.needs_cohort:
+            notes.append(
+                "The samples were harmonised as one cohort, which takes their mix of patients to "
+                "be the training cohort's. If it is not, only the order of the predictions holds."
             )
         if withheld := (reasons != "").sum():
             notes.append(f"Samples without a prediction: {withheld:,}; each one's row says why.")
@@ -143,7 +145,8 @@ class Screen:
 
     def prepare(self, X: Any, batches: Codes | None, notes: list[str]) -> Screened:
         values, _, columns = as_features(X, NEW)
-        self._refuse_length_scaled(values.T)
+        if self.treatment.needs_cohort:
+            self._require_cohort(len(values), "cohort", "")
         values, steps, reasons = self._on_scale(values.T, notes)
 
         def features(preparation: Preparation, needed: Codes | None, notes: list[str]) -> Floats:
@@ -176,42 +179,8 @@ class Screen:
             tops = None if self.preparation.log2 else np.fmax.reduce(values, axis=0)
             if sentinels is None:  # the model knows no other gene, but the cohort shows them
                 logs = self._log2(values) if self.preparation.log2 else values
-                _flag_strangers(logs, batches, reasons)
+                flag_strangers(logs, batches, reasons)
         return Screened(own if self.used is None else own[self.used], wide, tops, reasons)
-
-    def relearnt(self, X: Any, notes: list[str]) -> Self:
-        """The same, but holding new samples against this cohort."""
-        if self.sentinels is None and (watching := self._watching(X)):
-            return watching.relearnt(X, notes)
-        signature, wide, _, reasons = self.prepare(X, None, notes)
-        known = signature if wide is None or np.isnan(wide).all() else wide
-        _flag_strangers(known, None, reasons)
-        if all(reasons):
-            raise ValueError(f"no sample of {NEW} can be used; the first is {reasons[0]}")
-        signature = signature[:, reasons == ""]
-        if (empty := np.isnan(signature).all(axis=1)).any():
-            raise ValueError(f"{NEW} has no usable value for {listing(self.ranges.names[empty])}")
-        sentinels, ranks = None, self.treatment.harmonize == "ranks"
-        new = None if wide is None else Profile.learn(wide[:, reasons == ""], ranks)
-        if self.sentinels and new:
-            at, finder = new.positions, self.sentinels.preparation
-            sentinels = Sentinels(
-                replace(new, positions=self.sentinels.profile.positions[at]),
-                finder and finder.subset(at),
-                tuple(step.subset(at) for step in self.sentinels.steps),
-            )
-        ranges = describe(self.ranges, signature.T)
-        level = Level.learn(np.where(np.isnan(signature), ranges.medians[:, None], signature))
-        return replace(self, ranges=ranges, sentinels=sentinels, level=level)
-
-    def _watching(self, X: Any) -> Self | None:
-        """With sentinels from a cohort, for a model that kept none, as those of 0.1.0 did not."""
-        if self.steps or self.preparation.log2:
-            return None
-        finder, prepared = prepare(X, name=NEW)
-        if (profile := Profile.learn(prepared.with_gaps.T)) is None:
-            return None
-        return replace(self, sentinels=Sentinels(profile, finder.subset(profile.positions)))
 
     def _on_scale(
         self, values: Floats, notes: list[str]
@@ -227,23 +196,32 @@ class Screen:
                 if found != "log":
                     reasons[unlike_scale(values, found)] = _UNLIKE_THE_REST
                     notes.append(f"The new samples' {NOUNS[found]} were normalised on their own.")
-                    values = logs_alone(np.where(reasons == "", values, np.nan), found)
+                    values = fit_alone(np.where(reasons == "", values, np.nan), found)[1]
                 return values, self.steps[-1:], reasons
         if self.treatment.needs_cohort and scale == "log" and not self.preparation.log2:
             # Too few features to recognise, and standardising would hide that they are unlogged.
             unlogged = is_unlogged(values) & (self.preparation.highs.max() <= LARGEST_LOG)
             reasons[unlogged] = "on another scale than the training samples: its values are no logs"
         if self.treatment.harmonize != "ranks" and scale != "log":
+            if self.units_are_known:
+                other = "TPM or FPKM" if scale == "counts" else "read counts"
+                reasons[in_other_units(values, scale)] = (
+                    f"on another scale than the training samples: it looks like {other}, and gene "
+                    f"length makes those differ from {NOUNS[scale]}"
+                )
             reasons[unlike_scale(values, scale)] = (
                 f"on another scale than the training samples: its values cannot be {NOUNS[scale]}"
             )
         return values, self.steps, reasons
 
-    def _refuse_length_scaled(self, values: Floats) -> None:
-        """TMM takes out any depth, but not the gene lengths by which TPM and FPKM are divided."""
+    @property
+    def units_are_known(self) -> bool:
+        """Whether the training values showed their scale, so that other units can be told."""
         first = self.steps[0] if self.steps and not self.treatment.needs_cohort else None
-        if isinstance(first, LogCpm) and recognise(first.reference[:, None]) == "counts":
-            refuse_length_scaled(recognise(values), NEW)
+        if self.treatment.scale == "counts":
+            return isinstance(first, LogCpm) and recognise(first.reference[:, None]) == "counts"
+        rounded = not (self.preparation.highs % 1).any()
+        return isinstance(first, LogCpm | FlooredLog) and not rounded
 
     def _log2(self, values: Floats) -> Floats:
         shifted = values + self.preparation.offset
@@ -266,21 +244,24 @@ class Screen:
     ) -> Floats:
         """One unlogged sample would otherwise spoil its cohort's means, and so every prediction."""
         as_given = self.treatment.scale == "log" and not self.preparation.log2 and self.used is None
-        _flag_strangers(given if as_given else own, batches, reasons)
+        flag_strangers(given if as_given else own, batches, reasons)
         usable = (reasons == "").astype(float)
         fewest = int(usable.sum() if batches is None else np.bincount(batches, usable).min())
-        if fewest < MIN_COHORT:
-            others = f", as others are not ({max(reasons)})" if any(reasons) else ""
-            raise ValueError(
-                f"this model harmonizes by {self.treatment.harmonize!r}, which measures new "
-                f"samples together, so it needs a whole {'cohort' if batches is None else 'batch'} "
-                f"of at least {MIN_COHORT} usable samples; got {fewest}{others}. For lone samples, "
-                "train with harmonize set to 'ranks', or recalibrate an unharmonized model"
-            )
+        others = f", as others are not ({max(reasons)})" if any(reasons) else ""
+        self._require_cohort(fewest, "cohort" if batches is None else "batch", others)
         return np.where(reasons == "", own, np.nan)
 
+    def _require_cohort(self, usable: int, unit: str, others: str) -> None:
+        if usable < MIN_COHORT:
+            raise ValueError(
+                f"this model harmonizes by {self.treatment.harmonize!r}, which measures new "
+                f"samples together, so it needs a whole {unit} of at least {MIN_COHORT} usable "
+                f"samples; got {usable}{others}. For lone samples, train with harmonize set to "
+                "'ranks', or recalibrate an unharmonized model"
+            )
 
-def _flag_strangers(values: Floats, batches: Codes | None, reasons: Reasons) -> None:
+
+def flag_strangers(values: Floats, batches: Codes | None, reasons: Reasons) -> None:
     codes = np.where(reasons == "", 0 if batches is None else batches, -1)
     for batch in np.unique(codes[codes >= 0]):
         members = np.flatnonzero(codes == batch)

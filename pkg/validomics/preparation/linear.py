@@ -21,6 +21,8 @@ MIN_SHARE = 0.1
 PRIOR_COUNT = 2.0
 _TMM_COUNT, _TMM_SHARE = 50.0, 5e-6  # what the reference must have of a gene that TMM compares
 
+_READS_OF_ANY_LENGTH = 4 * MIN_COUNT  # a short gene has fewer reads for the same value
+_GAUGES = 1000
 _BLOCK_CELLS = 1 << 15
 
 
@@ -36,8 +38,26 @@ def _expressed(values: Floats, weights: Ints, cutoffs: Floats) -> NDArray[np.boo
 
 
 def well_counted(counts: Floats, weights: Ints, totals: Floats) -> NDArray[np.bool_]:
-    """The genes that reach 10 reads, at the median depth, in a tenth of the training samples."""
-    return _expressed(counts, weights, MIN_COUNT / np.median(totals.repeat(weights)) * totals)
+    """The genes that reach 10 reads, at the lower quartile of depth, in a tenth of training.
+
+    edgeR takes the median depth, which keeps genes whose noise tells the shallow libraries apart.
+    """
+    depth = np.quantile(totals.repeat(weights), 0.25)
+    return _expressed(counts, weights, MIN_COUNT / depth * totals)
+
+
+def well_measured(values: Floats, weights: Ints, units: Floats) -> NDArray[np.bool_]:
+    """The genes that reach 1 of their sample's `units`, and about 40 reads, in a tenth of training.
+
+    TPM and FPKM hide their depth, but a gene that is mostly 0 has about one read where it is not.
+    """
+    part = values[:: max(len(values) // _GAUGES, 1), weights > 0] / units[weights > 0]
+    zeros, cutoff = (part == 0).mean(axis=1), 1.0
+    faint, steady = (own[own > 0] for own in (part[zeros > 0.5], part[zeros == 0]))
+    # Otherwise those genes are switched on and off, and not faint.
+    if len(faint) and len(steady) and 10 * np.median(faint) < (usual := np.median(steady)):
+        cutoff = max(min(_READS_OF_ANY_LENGTH * np.median(faint), usual), cutoff)
+    return _expressed(values, weights, cutoff * units)
 
 
 def sample_totals(values: Floats, memo: Memo) -> Floats:
@@ -114,7 +134,7 @@ class Sequencing(Step):
             prior = PRIOR_COUNT * centre / float(sizes[training].mean())
             kept = well_counted(values, weights, totals)
         else:
-            prior, kept = 1e-6, _expressed(values, weights, totals / 1e6)
+            prior, kept = 1e-6, well_measured(values, weights, totals / 1e6)
         return LogCpm(reference, least, kept, centre, prior), sizes
 
 
@@ -159,10 +179,10 @@ class _Logarithm(Step):
 
 
 class Tpm(_Logarithm):
-    """log2(x + 1) of the genes that reach 1 TPM in a tenth of the training samples."""
+    """log2(x + 1) of the genes that are well measured."""
 
     def fit(self, values: Floats, weights: Ints, origins: Origins) -> FlooredLog:
-        return FlooredLog(0.0, 1.0, _expressed(values, weights, np.ones(values.shape[1])))
+        return FlooredLog(0.0, 1.0, well_measured(values, weights, np.ones(values.shape[1])))
 
 
 class Intensities(_Logarithm):

@@ -203,9 +203,14 @@ class Preparation:
             return at
         if len(absent := wanted[failed & ~wanted.isin(found)]):
             hint = "; are its samples in rows, and its features named alike?"
+            if len(absent) < required.sum():
+                hint = (
+                    ". If they were not measured, train on the features that both have, or give "
+                    "them to `predict` as missing values"
+                )
             raise ValueError(
                 f"{name} lacks {len(absent):,} of the {required.sum():,} features needed: "
-                f"{listing(absent, 20)}{hint if len(absent) == required.sum() else ''}"
+                f"{listing(absent, 20)}{hint}"
             )
         repeated = listing(wanted[failed].unique())
         raise ValueError(

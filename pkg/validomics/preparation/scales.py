@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from validomics.base.inputs import Floats
-from validomics.preparation.linear import Intensities, Sequencing, Tpm
+from validomics.preparation.linear import MIN_COUNT, MIN_SHARE, Intensities, Sequencing, Tpm
 from validomics.preparation.steps import Step
 
 SCALES = ("log", "counts", "tpm", "fpkm", "intensities")
-LENGTH_SCALED = {"tpm", "fpkm"}
+_LENGTHS = {"tpm", "fpkm"}
 NOUNS = {
     "log": "logs",
     "counts": "read counts",
@@ -29,6 +30,7 @@ TREATMENTS = {
 MIN_FEATURES = 100
 LARGEST_LOG = 25  # 2**25 reads of one gene
 _LOOKED_AT = 200_000
+_EVEN = 0.3  # an SD of log2 totals: libraries differ in depth by more than arrays do in brightness
 
 
 def step_for(scale: str) -> Step | None:
@@ -47,11 +49,13 @@ def recognise(values: Floats) -> str:
     if not len(seen):
         return "log"
     lowest, low, middle, high, highest = np.quantile(seen, [0, 0.01, 0.5, 0.99, 1])
+    whole = bool((seen == np.rint(seen)).all())
+    if whole and lowest == middle == 0 and _is_shallow(values):
+        return "counts"
     percentages = lowest >= 0 and (highest == 100 or 90 < high <= highest <= 100)
     if highest <= LARGEST_LOG or high < 10 or percentages:
         return "log"
     skewed = high - middle > 3 * (middle - low)
-    whole = bool((seen == np.rint(seen)).all())
     if not skewed and not (whole and lowest >= 0):
         return "log"
     if lowest < 0:
@@ -59,9 +63,20 @@ def recognise(values: Floats) -> str:
     if not whole and (high <= LARGEST_LOG or highest <= 100):
         return "log"
     totals = np.nansum(values, axis=0)
+    if 80 < highest <= 100:
+        # Percentages that stop short of 100 vary more than reads do, and have no depth in common.
+        spread = np.nansum(pd.DataFrame(values).var(axis=1))
+        if spread > max(2 * totals.mean(), np.var(totals) / 3):
+            return "log"
     if not skewed:  # such as ranks, if every sample has the same total
         return "counts" if np.ptp(totals) > 0 else "log"
     return "counts" if whole else _fractional(part, seen, totals)
+
+
+def _is_shallow(values: Floats) -> bool:
+    """Whether mostly zeros are reads, as of single cells, and not genotypes or mutations."""
+    often = values[(values >= MIN_COUNT).mean(axis=1) >= MIN_SHARE]
+    return len(often) >= 10 and len(np.unique(often)) > LARGEST_LOG and np.nanmax(often) != 100
 
 
 def _fractional(part: Floats, seen: Floats, totals: Floats) -> str:
@@ -73,22 +88,29 @@ def _fractional(part: Floats, seen: Floats, totals: Floats) -> str:
     if (positive < 0.5).mean() > 0.02 and not counted:
         return "fpkm"
     if counted or (seen == 0).mean() > 0.001:
-        return "counts"
+        # Without its faint genes, FPKM or TPM is known by even totals, of a million at most.
+        even = len(totals) > 2 and totals.max() < 1.05e6 and np.std(np.log2(totals + 1)) < _EVEN
+        return "fpkm" if even and not counted else "counts"
     with np.errstate(divide="ignore"):
         logs = np.log2(part[(part > 0).all(axis=1)])
     levels = np.median(logs - logs.mean(axis=1, keepdims=True), axis=0) if len(logs) else 0.0
-    # Libraries differ in depth by more than arrays do in brightness.
-    return "counts" if min(np.std(levels), np.std(np.log2(totals + 1))) > 0.3 else "intensities"
+    return "counts" if min(np.std(levels), np.std(np.log2(totals + 1))) > _EVEN else "intensities"
 
 
-def refuse_length_scaled(scale: str, name: str) -> None:
-    """Raise ValueError if values that should be read counts may be divided by gene length."""
-    if scale in LENGTH_SCALED:
-        raise ValueError(
-            f"{name} looks like {NOUNS[scale]}, where the training cohort had read counts, and "
-            "gene length makes those differ. Give its counts, or train with harmonize set to "
-            "'standardize' or 'combat'"
-        )
+def incompatible(first: str, second: str) -> bool:
+    """Whether no normalisation makes one the other. Counts lack TPM's and FPKM's gene lengths."""
+    scales = {first, second}
+    return len(scales) > 1 and ("log" in scales or ("counts" in scales and bool(scales & _LENGTHS)))
+
+
+def in_other_units(values: Floats, scale: str) -> NDArray[np.bool_]:
+    """Which samples hold TPM or FPKM where the scale is counts, or the reverse."""
+    found = np.zeros(values.shape[1], bool)
+    whole = ~(_spread_rows(values) % 1 > 0).any(axis=0)
+    for at in np.flatnonzero(whole != (scale == "counts")):
+        own = recognise(values[:, at : at + 1])
+        found[at] = own != "log" and incompatible(own, scale)
+    return found
 
 
 def _spread_rows(values: Floats) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from validomics.base.inputs import Floats, listing
 from validomics.preparation.harmonize import ComBat, MatchGroups, Ranks, Standardized
 from validomics.preparation.scales import SCALES, step_for
-from validomics.preparation.steps import Origins, Step, fit_steps
+from validomics.preparation.steps import FittedStep, Origins, Step, fit_steps
 
 HARMONIZATIONS = {
     "standardize": "standardised to the training set's mean and SD of each gene",
@@ -53,9 +53,7 @@ class Treatment:
         return steps
 
 
-def logs_alone(values: Floats, scale: str) -> Floats:
-    """One cohort's features × samples on a log scale, normalised among themselves."""
+def fit_alone(values: Floats, scale: str) -> tuple[tuple[FittedStep, ...], Floats]:
+    """The steps that normalise one cohort's features × samples among themselves, and its logs."""
     everyone = np.ones(values.shape[1], np.int32)
-    return fit_steps(Treatment(scale).steps(), values, everyone, Origins(everyone.astype(np.intp)))[
-        1
-    ]
+    return fit_steps(Treatment(scale).steps(), values, everyone, Origins(everyone.astype(np.intp)))

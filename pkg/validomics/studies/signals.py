@@ -83,10 +83,12 @@ def _variables(data: Dataset) -> Iterator[tuple[str, Floats]]:
         genes = data.genes[:, :n]
         if (gaps := np.isnan(genes).sum(axis=0)).any():
             yield "The number of missing values in a sample", ranked(gaps)
+        if data.treatment.scale in ("tpm", "fpkm"):  # whose totals no longer show it
+            yield "A sample's depth (its number of zeros)", ranked((genes == 0).sum(axis=0))
         lowest, highest = preparation.lows.min(), preparation.highs.max()
         logged_counts = len(genes) >= 100 and lowest == 0 and 8 < highest < 25
         logged = preparation.log2 or logged_counts
-        if logged or (lowest >= 0 and highest > 1000):
+        if logged or data.treatment.scale == "counts" or (lowest >= 0 and highest > 1000):
             totals = np.nansum(np.exp2(genes) if logged else genes, axis=0)
             if np.ptp(totals) > 0.01 * totals.mean():
                 yield "A sample's depth (its total of all values)", ranked(totals)
