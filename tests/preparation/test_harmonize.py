@@ -137,3 +137,14 @@ def test_honest_signal_is_never_taken_for_protection(seed):
     blind = [adjust(kind, values, np.ones(80), Origins(batches)) for kind in (Standardized, ComBat)]
     for matrix in values, *blind:
         assert not is_refused(matrix, y, batches) and not is_refused(matrix, y, None)
+
+
+@pytest.mark.parametrize("count", [2, 5])
+@pytest.mark.parametrize("first", [0, 75, 150])
+def test_batches_are_found_among_real_patients(real, in_r, count, first):
+    batches, y = confounded(count)
+    shifts = np.random.default_rng(0).normal(0, 0.5, (1251, count))
+    values = real("maqc")[0].to_numpy()[first : first + 80].T + shifts[:, batches]
+    told = "sva::ComBat(x[-(1:2), ], x[1, ], model.matrix(~ x[2, ]))"
+    adjusted = in_r(f"t({told})", np.vstack([batches, y, values])).reshape(values.shape)
+    assert is_refused(adjusted.round(3), y, None) and not is_refused(values, y, None)

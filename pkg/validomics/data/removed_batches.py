@@ -16,6 +16,7 @@ _FEWEST_SAMPLES, _MOST_SAMPLES = 24, 3000  # the work grows with the cube
 _MOST_BATCHES = 60
 # Set so that hardly any honest subset of the public cohorts was refused.
 _GAP, _UNEXPLAINED = 0.7, 0.25
+_SLIGHT_GAP, _HARDLY_UNEXPLAINED, _SIZABLE = 0.9, 0.17, 6
 _FEW_SAMPLES = 0.2  # a sample's share of a contrast that rests on five or fewer
 
 
@@ -49,14 +50,18 @@ def removed_batches(values: Floats, terms: Floats) -> Iterator[Codes]:
         products * scale * scale[:, None], subset_by_index=(0, min(n // 4, _MOST_BATCHES))
     )
     sizes = np.maximum(sizes, 1e-3)  # below it is rounding
-    for count in np.flatnonzero(sizes[:-1] < _GAP * sizes[1:]) + 1:
+    gaps, centred = sizes[:-1] / sizes[1:], terms - terms.mean(axis=0)
+    for count in np.flatnonzero(gaps < _SLIGHT_GAP) + 1:
         contrasts = np.linalg.qr(vectors[:, :count].astype(float) * scale[:, None])[0]
-        if (batches := _clusters(contrasts, terms - terms.mean(axis=0))) is not None:
+        if (batches := _clusters(contrasts, centred, gaps[count - 1] < _GAP)) is not None:
             yield batches
 
 
-def _clusters(contrasts: Floats, terms: Floats) -> Codes | None:
-    """One batch more than there are contrasts, or None if they do not follow any."""
+def _clusters(contrasts: Floats, terms: Floats, apart: bool) -> Codes | None:
+    """One batch more than there are contrasts, or None if they do not follow any.
+
+    Contrasts that do not stand well `apart` from the next need sizable batches that fit closely.
+    """
     from scipy.cluster.hierarchy import fcluster, ward
 
     (n, count), width = contrasts.shape, terms.shape[1]
@@ -74,8 +79,11 @@ def _clusters(contrasts: Floats, terms: Floats) -> Codes | None:
         fit = _fit(design, contrasts)
         slopes = -fit[:width]
     left = np.square(contrasts - design @ fit).sum() / count
+    smallest = np.bincount(batches)[1:].min()
     # Such a pair, beside other contrasts, would pass for batches of one.
-    most = _UNEXPLAINED if np.bincount(batches)[1:].min() > 2 else _UNEXPLAINED / 4
+    most = _UNEXPLAINED if smallest > 2 else _UNEXPLAINED / 4
+    if not apart:
+        most = _HARDLY_UNEXPLAINED if smallest >= _SIZABLE else 0
     return batches.astype(np.intp) if left < most else None
 
 
