@@ -186,7 +186,7 @@ def test_repeated_genes_are_averaged_but_dates_are_not(read):
         (CLEAN.split("\n", 1)[1], "header should name the columns"),
         (FORMS["GCT"].replace("4\t3\n", "5\t3\n"), "states 5 rows"),
         (FORMS["GEO"].removesuffix("!series_matrix_table_end\n"), "cut short"),
-        (gzip.compress(CLEAN.encode())[:-12], "damaged or cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "damaged or cut short"),
         (CLEAN.replace("TP53", "é").encode("cp1252"), "not UTF-8"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
     ],
