@@ -8,10 +8,13 @@ PIP := $(VENV)/bin/python -m pip install --quiet
 EXTRAS := dask$$(scripts/has-r.sh >/dev/null && echo ,r)
 CHECKED := build/checked
 
-.PHONY: demo test test-checked lint docs vignettes bench
+.PHONY: demo tools test test-checked lint docs vignettes bench
 
 demo: $(VENV)/.package
 	$(VENV)/bin/validomics demo --overwrite
+
+# All that the checks below install, so that they can then run side by side.
+tools: $(VENV)/.extras $(VENV)/.tests $(VENV)/.group-lint $(VENV)/.group-docs
 
 test: $(VENV)/.extras $(VENV)/.tests
 	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(VENV)/bin/pytest -n auto --dist worksteal
