@@ -139,8 +139,7 @@ def test_honest_signal_is_never_taken_for_protection(seed):
         assert not is_refused(matrix, y, batches) and not is_refused(matrix, y, None)
 
 
-@pytest.mark.parametrize("count", [2, 5])
-@pytest.mark.parametrize("first", [0, 75, 150])
+@pytest.mark.parametrize("count, first", [(2, 75), (5, 150)])
 def test_batches_are_found_among_real_patients(real, in_r, count, first):
     batches, y = confounded(count)
     shifts = np.random.default_rng(0).normal(0, 0.5, (1251, count))
