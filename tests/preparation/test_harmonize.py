@@ -147,3 +147,11 @@ def test_batches_are_found_among_real_patients(real, in_r, count, first):
     told = "sva::ComBat(x[-(1:2), ], x[1, ], model.matrix(~ x[2, ]))"
     adjusted = in_r(f"t({told})", np.vstack([batches, y, values])).reshape(values.shape)
     assert is_refused(adjusted.round(3), y, None) and not is_refused(values, y, None)
+
+
+def test_a_small_cohorts_panel_is_not_taken_for_adjusted(real):
+    (X, samples), random = real("bladder_stage"), np.random.default_rng(0)
+    own = samples[samples.cohort.str.endswith("GPL91")]
+    values, y = X.loc[own.index].to_numpy().T, own.invasive.to_numpy()
+    for genes in random.integers(32, 200, 600):
+        assert not is_refused(values[random.choice(len(values), genes, replace=False)], y, None)

@@ -17,6 +17,7 @@ _MOST_BATCHES = 60
 # Set so that hardly any honest subset of the public cohorts was refused.
 _GAP, _UNEXPLAINED = 0.7, 0.25
 _SLIGHT_GAP, _HARDLY_UNEXPLAINED, _SIZABLE = 0.9, 0.17, 6
+_WIDE_GAP, _SPARE_FEATURES, _ENOUGH_SAMPLES = 0.35, 120, 36
 _FEW_SAMPLES = 0.2  # a sample's share of a contrast that rests on five or fewer
 
 
@@ -51,7 +52,10 @@ def removed_batches(values: Floats, terms: Floats) -> Iterator[Codes]:
     )
     sizes = np.maximum(sizes, 1e-3)  # below it is rounding
     gaps, centred = sizes[:-1] / sizes[1:], terms - terms.mean(axis=0)
-    for count in np.flatnonzero(gaps < _SLIGHT_GAP) + 1:
+    # The fewer the samples, and the features beyond their number, the wider a gap chance leaves.
+    limit = _SLIGHT_GAP if n >= _ENOUGH_SAMPLES else _GAP
+    limit = limit if features >= n + _SPARE_FEATURES else _WIDE_GAP
+    for count in np.flatnonzero(gaps < limit) + 1:
         contrasts = np.linalg.qr(vectors[:, :count].astype(float) * scale[:, None])[0]
         if (batches := _clusters(contrasts, centred, gaps[count - 1] < _GAP)) is not None:
             yield batches
