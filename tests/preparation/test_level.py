@@ -48,3 +48,9 @@ def test_a_shifted_fifth_is_not_its_cohorts_shift():
 def test_constant_genes_and_empty_samples_say_nothing():
     assert not Level.learn(np.ones((3, 30))).shifts(np.zeros((3, 5)))[0].any()
     assert not Level.learn(patients(50)).shifts(np.full((12, 5), np.nan))[0].any()
+
+
+def test_genes_that_vary_only_by_rounding_are_not_watched():
+    values = patients(60)
+    values[:3] = 5 + np.arange(60) % 2 * 1e-15
+    assert Level.learn(values).positions.tolist() == list(range(3, 12))

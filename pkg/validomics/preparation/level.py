@@ -11,16 +11,17 @@ from numpy.typing import NDArray
 from validomics.base.inputs import Codes, Floats
 
 _MOST_GENES = 64  # more tell no more
+_ROUNDING = 1e-6
 _PER_KIND = 20
 _BORROWED = 10  # samples' worth of the pooled covariance that each kind takes
 _RARE, _FURTHER = 0.005, 3
 _TAILS = 20  # degrees of freedom of Student's t
 _NOISE = 0.2  # in SDs of a typical gene: honest samples differ in level too
-_SHIFTS = np.geomspace(1, 12, 19)  # in those SDs
+_SHIFTS = np.append(0, np.outer([1, -1], np.geomspace(1, 12, 19)))  # in those SDs; none comes first
 # Other units move log abundances fourfold or more. Smaller shifts are seldom mistakes, and ratios
 # and centred genes have no unit, so those need more evidence.
 _OTHER_UNITS, _SELDOM = 2.0, 0.02
-_ODDS = 8.0
+_ODDS = 8.0  # at 3, up to two of MAQC's hundred honest validation samples are withheld
 _FEWEST_WITNESSES, _MOST_WITNESSES = 3, 50
 _ONE_VOICE = 5.0  # the most log odds that one sample says of its cohort
 _GUESSES = (
@@ -95,24 +96,31 @@ class Level:
 
         Either is 0 where patients explain the values about as well.
         """
-        shifts = self.unit * np.concatenate([[0], _SHIFTS, -_SHIFTS])
-        values, evidence = values[self.positions], np.zeros((len(shifts), values.shape[1]))
-        if not len(values):
-            return evidence[0], 0.0
-        patterns, which = np.unique(~np.isnan(values), axis=1, return_inverse=True)
-        for at in np.flatnonzero(patterns.any(axis=0)):
-            seen, samples = patterns[:, at], which.ravel() == at
-            fits = self._log_densities(values[seen][:, samples], seen, shifts)
-            evidence[:, samples] = fits - fits[0]
+        evidence, n = self._evidence(values), values.shape[1]
         # A cohort's samples share their hospital, so evidence grows more slowly than their number.
-        count = min(values.shape[1], _MOST_WITNESSES) * (values.shape[1] >= _FEWEST_WITNESSES)
+        count = min(n, _MOST_WITNESSES) * (n >= _FEWEST_WITNESSES)
         shared = evidence.clip(-_ONE_VOICE, _ONE_VOICE).mean(axis=1) * np.sqrt(count)
         evidence = np.column_stack([evidence, shared])
-        abundances = self.centres.mean() > 2 * self.unit
-        priors = np.where(abundances & (np.abs(shifts[1:]) >= _OTHER_UNITS), 1, _SELDOM)
-        odds = np.logaddexp.reduce(evidence[1:] + np.log(priors / len(priors))[:, None])
-        found = np.where(odds > np.log(_ODDS), shifts[evidence.argmax(axis=0)], 0)
+        found = self.unit * _SHIFTS[evidence.argmax(axis=0)] * self._is_decisive(evidence)
         return found[:-1], float(found[-1])
+
+    def _evidence(self, values: Floats) -> Floats:
+        """Shifts × samples: the log likelihood ratio against none, from the genes that each has."""
+        values, evidence = values[self.positions], np.zeros((len(_SHIFTS), values.shape[1]))
+        groups: dict[bytes, list[int]] = {}
+        for at, seen in enumerate(~np.isnan(values.T)):
+            groups.setdefault(seen.tobytes(), []).append(at)
+        for samples in groups.values():
+            if (seen := ~np.isnan(values[:, samples[0]])).any():
+                fits = self._log_densities(values[seen][:, samples], seen, self.unit * _SHIFTS)
+                evidence[:, samples] = fits - fits[0]
+        return evidence
+
+    def _is_decisive(self, evidence: Floats) -> NDArray[np.bool_]:
+        abundances = self.centres.size and self.centres.mean() > 2 * self.unit
+        likely = (self.unit * np.abs(_SHIFTS[1:]) >= _OTHER_UNITS) & bool(abundances)
+        priors = np.where(likely, 1, _SELDOM) / len(likely)
+        return np.logaddexp.reduce(evidence[1:] + np.log(priors)[:, None]) > np.log(_ODDS)
 
     def _log_densities(self, values: Floats, seen: NDArray[np.bool_], shifts: Floats) -> Floats:
         """Shifts × samples, each with that shift taken off, up to a constant."""
@@ -130,5 +138,5 @@ UNKNOWN = Level(np.empty(0, np.intp), np.empty(0), np.empty((0, 0)), np.empty((0
 
 
 def _watched(spreads: Floats) -> Codes:
-    varied = np.flatnonzero(spreads > 0)
+    varied = np.flatnonzero(spreads > _ROUNDING * spreads.max(initial=0))
     return varied[np.linspace(0, len(varied) - 1, min(_MOST_GENES, len(varied))).astype(np.intp)]
