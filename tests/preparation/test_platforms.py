@@ -115,6 +115,16 @@ def test_a_left_out_cohort_whose_risks_are_wrong_is_named(real):
     assert "scale or level" not in harmonised.answer
 
 
+def test_a_left_out_cohort_is_not_judged_beyond_its_follow_up(real):
+    X, samples = real("ovarian_os3")
+    options = {"models": ["ridge"], "horizons": [365, 3000, 5000], "repeats": 1, "n_jobs": 1}
+    result = vo.prognosis(samples.time, samples.event, X, cohorts=samples.cohort, **options)
+    assert [len(result.left_out_risks(horizon=at)) for at in options["horizons"]] == [3, 2, 0]
+    assert "By time 3000, leaving out" in result.answer and "5000, leaving" not in result.answer
+    with pytest.raises(ValueError, match="not 'GSE19829"):
+        result.calibration_check(by="GSE19829.GPL8300", horizon=3000)
+
+
 def test_a_count_model_scores_one_sample_alone_and_at_any_depth(real, pickrell):
     X, samples = pickrell
     result = vo.study(X, samples.sex, positive="male", **QUICK)

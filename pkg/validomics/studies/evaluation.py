@@ -172,13 +172,16 @@ class Evaluation:
             by for by, evidence in self._predicted().items() if self._has_risks(evidence, model)
         ]
 
-    def left_out_risks(self, model: ModelName | None = None) -> dict[str, External]:
+    def left_out_risks(
+        self, model: ModelName | None = None, horizon: Any = None
+    ) -> dict[str, External]:
         """With `cohorts`, those that have risks from being left out. `by` takes their names too."""
         if self.transfer is None or self.transfer.matrix is None:
             return {}
-        return {
-            by: own for by, own in self.transfer.held_out.items() if self._has_risks(own, model)
-        }
+        held_out = self.transfer.held_out
+        if (wanted := risks.judged_horizon(self.scoring.horizons, horizon)) is not None:
+            held_out = risks.followed_beyond(held_out, wanted)
+        return {by: own for by, own in held_out.items() if self._has_risks(own, model)}
 
     def _has_risks(self, evidence: Evidence, model: ModelName | None) -> bool:
         name = risks.metric_name("net_benefit", risks.judged_horizon(self.scoring.horizons, None))
@@ -276,7 +279,9 @@ class Evaluation:
     def _risks(self, model: ModelName | None, by: str | None, horizon: Any) -> risks.Judged:
         known = {name: self._predicted()[name] for name in self.risk_sources(model)}
         known |= {
-            name: own for name, own in self.left_out_risks(model).items() if name not in known
+            name: own
+            for name, own in self.left_out_risks(model, horizon).items()
+            if name not in known
         }
         if not known:
             raise ValueError("this result holds no held-out risks of that model")

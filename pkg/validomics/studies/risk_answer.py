@@ -35,7 +35,7 @@ def risk_paragraphs(result: Evaluation) -> list[list[str]]:
 
 def _left_out(result: Evaluation, horizon: float | None) -> str:
     """Cross-validation mixes the cohorts, so it cannot see risks that are wrong in a new one."""
-    names = [name for name in result.left_out_risks() if name not in result.evidence]
+    names = [name for name in result.left_out_risks(None, horizon) if name not in result.evidence]
     checks = {name: result.calibration_check(by=name, horizon=horizon) for name in names}
     failed = {name: check for name, check in checks.items() if check.faults}
     if not failed:

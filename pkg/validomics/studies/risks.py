@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from validomics.base.inputs import Floats, listing
+from validomics.data.outcomes import SurvivalOutcome
 from validomics.data.times import as_horizon
 from validomics.metrics import interval
 from validomics.metrics.metric import Metric, clusters
@@ -31,6 +32,16 @@ def judged_horizon(horizons: Sequence[float], wanted: Any) -> float | None:
         found = f"only by {listing(horizons, 12)}" if horizons else "at no horizon"
         raise ValueError(f"risks were judged {found}; name {horizon:g} in `horizons`")
     return horizon
+
+
+def followed_beyond(cohorts: dict[str, External], horizon: float) -> dict[str, External]:
+    """The left-out cohorts that reach the horizon, provided that another does to train on."""
+    followed = {
+        name: own
+        for name, own in cohorts.items()
+        if isinstance(own.outcome, SurvivalOutcome) and own.outcome.time.max() > horizon
+    }
+    return followed if len(followed) > 1 else {}
 
 
 def metric_name(name: str, horizon: float | None) -> str:
