@@ -178,8 +178,10 @@ class Screen:
         if len(values) >= likeness.WIDE and not self.steps:
             tops = None if self.preparation.log2 else np.fmax.reduce(values, axis=0)
             if sentinels is None:  # the model knows no other gene, but the cohort shows them
-                logs = self._log2(values) if self.preparation.log2 else values
-                flag_strangers(logs, batches, reasons)
+                part = values[:: max(len(values) // likeness.LOOKED_AT, 1)]
+                flag_strangers(
+                    self._log2(part) if self.preparation.log2 else part, batches, reasons
+                )
         return Screened(own if self.used is None else own[self.used], wide, tops, reasons)
 
     def _on_scale(

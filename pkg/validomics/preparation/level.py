@@ -14,7 +14,7 @@ _MOST_GENES = 64  # more tell no more
 _ROUNDING = 1e-6
 _PER_KIND = 20
 _BORROWED = 10  # samples' worth of the pooled covariance that each kind takes
-_RARE, _FURTHER = 0.005, 3
+_RARE, _FURTHER = 0.005, 3  # the outlying kind's share, and its SD along the axis over the cohort's
 _TAILS = 20  # degrees of freedom of Student's t
 _NOISE = 0.2  # in SDs of a typical gene: honest samples differ in level too
 _SHIFTS = np.append(0, np.outer([1, -1], np.geomspace(1, 12, 19)))  # in those SDs; none comes first
@@ -24,10 +24,8 @@ _OTHER_UNITS, _SELDOM = 2.0, 0.02
 _ODDS = 8.0  # at 3, up to two of MAQC's hundred honest validation samples are withheld
 _FEWEST_WITNESSES, _MOST_WITNESSES = 3, 50
 _ONE_VOICE = 5.0  # the most log odds that one sample says of its cohort
-_GUESSES = (
-    (0.7, 0.0),
-    (0.2, 0.15),
-)  # a gene's variance that follows the score, and the sample's level
+# The shares of a gene's variance that follow the score, and the sample's level.
+_GUESSES = (0.7, 0.0), (0.2, 0.15)
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,6 +18,7 @@ from validomics.preparation.scales import MIN_FEATURES
 Reasons = NDArray[np.object_]  # a sentence for each sample; empty where there is nothing to say
 
 SENTINELS = 300
+LOOKED_AT = 4 * SENTINELS
 MIN_SENTINELS = 30
 WIDE = 150  # fewer genes may be a panel, which all move with the outcome
 MIN_SHIFTED = 10  # fewer samples are judged one by one only
@@ -79,7 +80,7 @@ class Profile:
         The limits take in any kind of patient that makes up 2% of these. `ranks` are for any
         platform, and platforms differ in which genes are high.
         """
-        looked_at = np.arange(len(values))[:: max(len(values) // (4 * SENTINELS), 1)]
+        looked_at = np.arange(len(values))[:: max(len(values) // LOOKED_AT, 1)]
         spreads = _spread(values[looked_at], 1)
         varied = np.flatnonzero(spreads > 0)
         if len(varied) < MIN_SENTINELS or values.shape[1] < MIN_SHIFTED:
@@ -160,7 +161,7 @@ def strangers(values: Floats) -> NDArray[np.bool_]:
     if (~flat).sum() < MIN_SHIFTED:
         return flat
     # A second platform would widen every spread, so only the half that is most alike sets them.
-    part = values[:: max(len(values) // (4 * SENTINELS), 1)]
+    part = values[:: max(len(values) // LOOKED_AT, 1)]
     levels = np.where(flat, np.nan, median(part - median(part, 1)[:, None], 0))
     order, half = levels.argsort(), max((~flat).sum() // 2, MIN_SHIFTED)
     reach = levels[order[half - 1 :]] - levels[order[: len(order) - half + 1]]
