@@ -12,6 +12,7 @@ import pandas as pd
 
 from validomics.base.containers import as_labelled, in_layer, name_of
 from validomics.base.inputs import align, listing
+from validomics.base.messages import capital
 from validomics.base.names import column_key, find_column
 from validomics.data.labels import Flags
 from validomics.data.outcomes import OUTCOMES, Outcome
@@ -53,7 +54,7 @@ class Cohort:
     @property
     def title(self) -> str:
         """The name, to start a sentence with."""
-        return self.name[:1].upper() + self.name[1:]
+        return capital(self.name)
 
     @property
     def groups(self) -> Any:

@@ -177,9 +177,9 @@ class FrozenModel:
         """Return a copy whose risks are fitted to a new cohort with known outcomes.
 
         The signature stays, and a cohort on another scale, such as counts, gets its own
-        normalisation. The intercept and slope, and the threshold or baseline
-        hazard, are fitted again, and `predict` then compares new samples with this cohort. Judge
-        the copy's calibration on other patients. A warning lists any samples that are left out.
+        normalisation. The intercept and slope, and the threshold or baseline hazard, are fitted
+        again, and `predict` then compares new samples with this cohort. Judge the copy's
+        calibration on other patients. A warning lists any samples that are left out.
 
         Args:
             X: As in `predict`, as are the other arguments that it has.

@@ -19,8 +19,8 @@ from validomics.preparation.scales import (
     MIN_FEATURES,
     incompatible,
     is_unlogged,
+    on_rarer_scale,
     recognise,
-    unlogged_among_logs,
 )
 from validomics.preparation.treatment import Treatment, fit_alone
 
@@ -60,8 +60,7 @@ def _other_scale(screen: Screen, X: Any) -> str | None:
         if own == "log" and not screen.preparation.log2 and is_unlogged(values).mean() > 0.5:
             raise ValueError(f"this model reads logs, and {NEW} is unlogged; give its log2")
         return None
-    odd = unlogged_among_logs(values)
-    found = recognise(values[:, odd if odd.mean() > 0.5 else ~odd])
+    found = recognise(values[:, ~on_rarer_scale(values)])
     if screen.preparation.log2:  # a plain log would leave the depth in counts
         return found if found in ("log", "counts") else None
     sure = "log" in (own, found) or screen.units_are_known

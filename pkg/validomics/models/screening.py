@@ -22,9 +22,9 @@ from validomics.preparation.scales import (
     NOUNS,
     in_other_units,
     is_unlogged,
+    on_rarer_scale,
     recognise,
     unlike_scale,
-    unlogged_among_logs,
 )
 from validomics.preparation.signature_checks import SignatureCheck
 from validomics.preparation.steps import FittedStep, Origins
@@ -178,7 +178,7 @@ class Screen:
         if len(values) >= likeness.WIDE and not self.steps:
             tops = None if self.preparation.log2 else np.fmax.reduce(values, axis=0)
             if sentinels is None:  # the model knows no other gene, but the cohort shows them
-                part = values[:: max(len(values) // likeness.LOOKED_AT, 1)]
+                part = values[likeness.looked_at(values)]
                 flag_strangers(
                     self._log2(part) if self.preparation.log2 else part, batches, reasons
                 )
@@ -190,8 +190,7 @@ class Screen:
         """The values, the steps that they still need, and the samples that cannot take those."""
         scale, reasons = self.treatment.scale, likeness.no_reasons(values.shape[1])
         if self.treatment.needs_cohort and len(values) >= MIN_FEATURES:
-            odd = unlogged_among_logs(values)
-            odd = ~odd if odd.mean() > 0.5 else odd
+            odd = on_rarer_scale(values)
             reasons[odd] = _UNLIKE_THE_REST
             found = "log" if self.preparation.log2 else recognise(values[:, ~odd])
             if found != scale:

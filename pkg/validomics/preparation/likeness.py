@@ -18,7 +18,6 @@ from validomics.preparation.scales import MIN_FEATURES
 Reasons = NDArray[np.object_]  # a sentence for each sample; empty where there is nothing to say
 
 SENTINELS = 300
-LOOKED_AT = 4 * SENTINELS
 MIN_SENTINELS = 30
 WIDE = 150  # fewer genes may be a panel, which all move with the outcome
 MIN_SHIFTED = 10  # fewer samples are judged one by one only
@@ -42,6 +41,11 @@ def median(values: Floats, axis: int) -> Floats:
 
 def _spread(values: Floats, axis: int) -> Floats:
     return _SD_PER_MAD * median(np.abs(values - np.expand_dims(median(values, axis), axis)), axis)
+
+
+def looked_at(values: Floats) -> slice:
+    """Enough features to judge samples by, from all over the matrix."""
+    return slice(None, None, max(len(values) // (4 * SENTINELS), 1))
 
 
 def is_flat(values: Floats) -> NDArray[np.bool_]:
@@ -80,14 +84,14 @@ class Profile:
         The limits take in any kind of patient that makes up 2% of these. `ranks` are for any
         platform, and platforms differ in which genes are high.
         """
-        looked_at = np.arange(len(values))[:: max(len(values) // LOOKED_AT, 1)]
-        spreads = _spread(values[looked_at], 1)
+        rows = np.arange(len(values))[looked_at(values)]
+        spreads = _spread(values[rows], 1)
         varied = np.flatnonzero(spreads > 0)
         if len(varied) < MIN_SENTINELS or values.shape[1] < MIN_SHIFTED:
             return None
         at = varied[np.linspace(0, len(varied) - 1, min(SENTINELS, len(varied))).astype(np.intp)]
-        part = values[looked_at[at]]
-        profile = cls(looked_at[at], median(part, 1), spreads[at], 0.0, 0.0)
+        part = values[rows[at]]
+        profile = cls(rows[at], median(part, 1), spreads[at], 0.0, 0.0)
         levels, distances = profile.measure(part)
         level = max(5 * float(_spread(levels, 0)), 1.5)
         distance = max(float(median(distances, 0) + 8 * _spread(distances, 0)), 2.5)
@@ -161,7 +165,7 @@ def strangers(values: Floats) -> NDArray[np.bool_]:
     if (~flat).sum() < MIN_SHIFTED:
         return flat
     # A second platform would widen every spread, so only the half that is most alike sets them.
-    part = values[:: max(len(values) // LOOKED_AT, 1)]
+    part = values[looked_at(values)]
     levels = np.where(flat, np.nan, median(part - median(part, 1)[:, None], 0))
     order, half = levels.argsort(), max((~flat).sum() // 2, MIN_SHIFTED)
     reach = levels[order[half - 1 :]] - levels[order[: len(order) - half + 1]]

@@ -134,6 +134,12 @@ def unlogged_among_logs(values: Floats) -> NDArray[np.bool_]:
     return is_unlogged(part) if logged.any() else none
 
 
+def on_rarer_scale(values: Floats) -> NDArray[np.bool_]:
+    """In a cohort that mixes logged and unlogged samples, whichever are fewer."""
+    unlogged = unlogged_among_logs(values)
+    return ~unlogged if unlogged.mean() > 0.5 else unlogged
+
+
 def unlike_scale(values: Floats, scale: str) -> NDArray[np.bool_]:
     """Which samples' values cannot be on that linear scale."""
     largest = np.fmax.reduce(values, axis=0)

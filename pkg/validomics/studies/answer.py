@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from validomics.base.estimates import Comparison, Estimate
-from validomics.base.messages import with_article
+from validomics.base.messages import capital, with_article
 from validomics.resampling.evidence import External
 from validomics.studies.evaluation import CHANCE, INTERNAL, Evaluation
 from validomics.studies.risk_answer import risk_paragraphs, weak_baseline
@@ -57,7 +57,7 @@ def _elsewhere(result: Evaluation, digits: int) -> list[str]:
     sentences = _near_chance(result, first)
     for by in others:
         source, figure = _source(result, by), with_interval(result.estimate(by=by), digits=digits)
-        sentences += [f"{source[0].upper()}{source[1:]} it is {figure}.", *_near_chance(result, by)]
+        sentences += [f"{capital(source)} it is {figure}.", *_near_chance(result, by)]
     return sentences if result.transfer is None else [*sentences, repr(result.transfer)]
 
 

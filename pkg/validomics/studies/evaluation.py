@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,7 @@ from validomics.studies.checks import BatchCheck, PermutationTest
 from validomics.studies.transfer import Transfer
 
 CHANCE = "chance"
+Source = TypeVar("Source", bound=Evidence)
 INTERNAL = ("cv", "bootstrap")
 ModelName = str | tuple[str, str]
 
@@ -168,9 +169,7 @@ class Evaluation:
 
     def risk_sources(self, model: ModelName | None = None) -> list[str]:
         """The values of `by` for which a model has a `calibration_check` and a `decision_curve`."""
-        return [
-            by for by, evidence in self._predicted().items() if self._has_risks(evidence, model)
-        ]
+        return list(self._with_risks(self._predicted(), model))
 
     def left_out_risks(
         self, model: ModelName | None = None, horizon: Any = None
@@ -181,12 +180,12 @@ class Evaluation:
         held_out = self.transfer.held_out
         if (wanted := risks.judged_horizon(self.scoring.horizons, horizon)) is not None:
             held_out = risks.followed_beyond(held_out, wanted)
-        return {by: own for by, own in held_out.items() if self._has_risks(own, model)}
+        return self._with_risks(held_out, model)
 
-    def _has_risks(self, evidence: Evidence, model: ModelName | None) -> bool:
+    def _with_risks(self, sources: dict[str, Source], model: ModelName | None) -> dict[str, Source]:
         name = risks.metric_name("net_benefit", risks.judged_horizon(self.scoring.horizons, None))
-        metric = self.metrics().get(name)
-        return metric is not None and evidence.measures(metric, self._number(model))
+        metric, number = self.metrics().get(name), self._number(model)
+        return {by: own for by, own in sources.items() if metric and own.measures(metric, number)}
 
     def calibration_check(
         self, model: ModelName | None = None, by: str | None = None, horizon: Any = None
@@ -277,12 +276,9 @@ class Evaluation:
         return {by: e for by, e in self.evidence.items() if isinstance(e, HeldOut | External)}
 
     def _risks(self, model: ModelName | None, by: str | None, horizon: Any) -> risks.Judged:
-        known = {name: self._predicted()[name] for name in self.risk_sources(model)}
-        known |= {
-            name: own
-            for name, own in self.left_out_risks(model, horizon).items()
-            if name not in known
-        }
+        known = self._with_risks(self._predicted(), model)
+        for name, own in self.left_out_risks(model, horizon).items():
+            known.setdefault(name, own)
         if not known:
             raise ValueError("this result holds no held-out risks of that model")
         if by == "validation" and len(self.cohorts) == 1:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from validomics.base.inputs import listing
+from validomics.base.messages import capital
 from validomics.risk.horizons import horizon_words
 from validomics.studies.evaluation import CHANCE, INTERNAL, Evaluation
 from validomics.studies.risks import metric_name
@@ -25,11 +26,11 @@ def risk_paragraphs(result: Evaluation) -> list[list[str]]:
                 text += "; the final model is corrected for that"
             in_full = by not in INTERNAL or not result.cohorts
             if in_full or check.faults:
-                sentences.append(_sentence(text))
+                sentences.append(f"{capital(text)}.")
             if in_full:
                 sentences.append(_accuracy_and_use(result, by, horizon, check.observed))
         if text := _left_out(result, horizon):
-            sentences.insert(0, _sentence(when + text))
+            sentences.insert(0, f"{capital(when + text)}.")
     return [*paragraphs, _adjusted(result)]
 
 
@@ -60,10 +61,6 @@ def weak_baseline(result: Evaluation) -> list[str]:
         if by != "bootstrap"
         and sign * ((value := result.estimate(baseline, by).estimate) - metric.chance) < 0
     ]
-
-
-def _sentence(text: str) -> str:
-    return f"{text[0].upper()}{text[1:]}."
 
 
 def _where(by: str) -> str:

@@ -12,11 +12,12 @@ from matplotlib.axes import Axes
 
 from validomics.agreement.plots import plot_stability
 from validomics.base.inputs import listing
+from validomics.base.messages import capital
 from validomics.reporting.figures import COLOURS, GREY, Plot, styled
 from validomics.reporting.page import Page
 from validomics.risk.plots import draw_calibration, draw_decisions
 from validomics.studies.report import grid_figures
-from validomics.studies.report.findings import Findings, capital, source
+from validomics.studies.report.findings import Findings, source
 from validomics.survival.plots import plot_survival
 
 _ACROSS = 3

@@ -98,11 +98,6 @@ def source(by: str) -> str:
     return _SOURCES.get(by, by)
 
 
-def capital(text: str) -> str:
-    """Unlike `str.capitalize`, it leaves AUC as it is."""
-    return text[:1].upper() + text[1:]
-
-
 def in_words(items: Iterable[object]) -> str:
     *others, last = map(str, items)
     return f"{', '.join(others)} and {last}" if others else last

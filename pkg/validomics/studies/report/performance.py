@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import pandas as pd
 
+from validomics.base.messages import capital
 from validomics.metrics.metric import Metric
 from validomics.reporting.page import Page
 from validomics.studies.evaluation import CHANCE
@@ -12,7 +13,6 @@ from validomics.studies.report.findings import (
     BOOTSTRAP,
     INTERVAL,
     Findings,
-    capital,
     in_words,
     pvalues,
     side_by_side,
