@@ -77,6 +77,9 @@ def test_a_signature_of_y_genes_takes_either_sex(real, released):
     model = vo.study(X[::2], male[X.index[::2]], **dlda(3)).model
     for is_male, own in X[1::2].groupby(male):
         assert (model.predict(own[model.genes]).predicted == is_male).all()
+    with_gap = vo.study(X[1::2], male[X.index[1::2]], **dlda(4)).model  # mostly men
+    woman = pd.DataFrame([[0, 0, 0, np.nan]], columns=with_gap.genes)
+    assert with_gap.predict(woman).predicted.tolist() == [False]
     assert released(model).predict(X[:1] * 0).reason.notna().all()
 
 

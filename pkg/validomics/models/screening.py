@@ -108,8 +108,8 @@ class Screen:
             )
         if self.treatment.needs_cohort:
             notes.append(
-                "The samples were harmonised as one cohort, which takes their mix of patients to "
-                "be the training cohort's. If it is not, only the order of the predictions holds."
+                "Harmonising takes the new samples' mix of patients to be the training cohort's. "
+                "If it is not, the level of the predictions is wrong."
             )
         if withheld := (reasons != "").sum():
             notes.append(f"Samples without a prediction: {withheld:,}; each one's row says why.")

@@ -109,7 +109,7 @@ class SignatureCheck:
         excess = median(self._beyond(values) / self._widths[:, None], 0)
         reasons[excess > 0.25 + 0.5 / np.maximum(seen, 1)] = _OUTSIDE
         if (self.medians % 1).any():  # genotypes may well be all the same
-            silent = ~(values > self.lows[:, None]).any(axis=0) & ~self._beyond(values).any(axis=0)
+            silent = ~(np.abs(values - self.lows[:, None]) > 0).any(axis=0)
             reasons[is_flat(values) & (seen >= 3) & ~silent] = FLAT  # Y genes are all 0 in women
         return reasons, _throughout(shared) if shared else ""
 
